@@ -1,0 +1,97 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/gorun-mpi/gorun/transport"
+)
+
+// Snapshot is what the engine is doing at a moment.
+type Snapshot struct {
+	Waits          []Wait // of the calls that sleep
+	Awake          bool   // a call is spinning, or a handler is running
+	Tasks          int    // functions that Go is running
+	Activity       uint64 // grows whenever a wait begins or a frame moves
+	Sent, Received uint64
+	Moving         bool
+}
+
+// WaitKind says what a sleeping call waits for.
+type WaitKind uint8
+
+// The kinds of Wait.
+const (
+	ForSend WaitKind = iota
+	ForRecv
+	ForProbe
+	ForCondition
+	ForTask
+	ForFlush
+)
+
+// Wait is one thing that a sleeping call waits for.
+type Wait struct {
+	Kind     WaitKind
+	Peer     transport.Peer
+	Envelope Envelope
+	Deadline bool
+	Callers  []uintptr
+}
+
+// Snapshot describes the engine's waits.
+func (e *Engine) Snapshot() Snapshot {
+	e.lock()
+	defer e.unlock()
+	snapshot := Snapshot{
+		Awake:    e.spinners > 0 || !e.events.pending.empty(),
+		Tasks:    e.tasks,
+		Activity: e.visits + e.sent + e.received,
+		Sent:     e.sent,
+		Received: e.received,
+		Moving:   e.moving > 0 || len(e.congested) > 0,
+	}
+	for _, s := range e.sleepers {
+		callers := s.callers[:]
+		if end := slices.Index(callers, 0); end >= 0 {
+			callers = callers[:end]
+		}
+		add := func(w Wait) {
+			w.Deadline, w.Callers = s.deadline, slices.Clone(callers)
+			snapshot.Waits = append(snapshot.Waits, w)
+		}
+		if s.watching {
+			add(s.watched)
+		}
+		for _, r := range s.requests {
+			add(r.wait())
+		}
+	}
+	return snapshot
+}
+
+func (r *request) wait() Wait {
+	w := Wait{Kind: ForRecv, Peer: AnyPeer, Envelope: r.envelope}
+	switch {
+	case r.sending:
+		w.Kind = ForSend
+	case r.state == probing:
+		w.Kind = ForProbe
+	case r.state == computing:
+		w.Kind = ForTask
+	}
+	if r.peer != nil {
+		w.Peer = r.peer.id
+	}
+	return w
+}
+
+// Unreceived describes the messages that no receive has matched, oldest first.
+func (e *Engine) Unreceived() []Status {
+	e.lock()
+	defer e.unlock()
+	var all []Status
+	for m := e.arrived.oldest; m != nil; m = m.newer {
+		all = append(all, m.status())
+	}
+	return all
+}
