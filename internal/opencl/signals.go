@@ -1,0 +1,3 @@
+package opencl
+
+func keepSignals() func() { return func() {} }
