@@ -1,0 +1,3 @@
+package reduce
+
+func instructionSets() []instructionSet { return []instructionSet{{"NEON", kernelsNEON}} }
