@@ -13,6 +13,8 @@ type Snapshot struct {
 	Moving         bool // a matched message is still being copied
 
 	Threaded bool // another thread or goroutine may yet make a call
+
+	Wave uint64 // the Survey that this answers; bootstrap sets it
 }
 
 // Wait is one reason why a call has not returned.
