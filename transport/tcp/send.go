@@ -43,9 +43,7 @@ func (s *stream) Send(header transport.Header, payload []byte, more bool) bool {
 	if len(payload) > maxHeld && len(s.body) == 0 {
 		s.cut, s.body, s.bodyOf = s.queue.Len(), payload, 0
 		s.flush()
-		if s.bodyOf == 0 {
-			s.copyBody()
-		}
+		s.copyBody()
 	} else {
 		s.queue.Write(payload)
 		switch {

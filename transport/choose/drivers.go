@@ -1,0 +1,6 @@
+package choose
+
+// The transports that every job has register themselves.
+import (
+	_ "github.com/gorun-mpi/gorun/transport/tcp"
+)
