@@ -72,7 +72,7 @@ func (e *Engine) runBackground() {
 
 		e.lock()
 		// A doorbell alone does not show that the program has gone away to compute.
-		needed := e.spinners == 0 && (len(e.sleepers) > 0 || !rung && e.visits == seen)
+		needed := e.spinners == 0 && (len(e.sleepers) > 0 || e.closing || !rung && e.visits == seen)
 		asleep := needed && e.standIn()
 		if nap = min(2*nap, longestNap); b.urgent || needed || len(e.sleepers) > 0 {
 			nap = shortestNap

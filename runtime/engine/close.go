@@ -31,6 +31,7 @@ func (e *Engine) Flush(ctx context.Context) error {
 		return len(unconfirmed) == 0
 	}, prepare)
 	e.closing = err == nil
+	e.background.summon() // peers will want their own flushes confirmed
 	return err
 }
 

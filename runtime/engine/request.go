@@ -250,9 +250,12 @@ func (e *Engine) withdraw(r *request, why error) {
 	}
 }
 
+// taskKey marks the context of a function that Go runs.
+type taskKey struct{}
+
 // Go runs f on a goroutine, as a request. Cancelling the request ends f's context.
 func (e *Engine) Go(f func(context.Context) error) Request {
-	ctx, stop := context.WithCancelCause(context.Background())
+	ctx, stop := context.WithCancelCause(context.WithValue(context.Background(), taskKey{}, true))
 	e.lock()
 	defer e.unlock()
 	r := e.requests.get()
@@ -267,4 +270,11 @@ func (e *Engine) Go(f func(context.Context) error) Request {
 		e.complete(r, err)
 	}()
 	return e.handle(r)
+}
+
+// Completed returns a request that is done already, with a result of err.
+func (e *Engine) Completed(err error) Request {
+	e.lock()
+	defer e.unlock()
+	return e.handle(e.failed(e.requests.get(), err))
 }

@@ -16,6 +16,7 @@ type sleeper struct {
 	rival    bool // another sleeper follows one of its requests, which can name only one
 
 	host     bool // it can run errands
+	task     bool // it belongs to a function that Go runs
 	deadline bool
 	callers  [32]uintptr
 }
@@ -46,6 +47,7 @@ func (e *Engine) sleep(ctx context.Context, reached func() bool, prepare func(*s
 
 	e.enrol(s)
 	_, s.deadline = ctx.Deadline()
+	s.task = ctx.Value(taskKey{}) != nil
 	clear(s.callers[runtime.Callers(2, s.callers[:]):])
 	if e.spinners == 0 && (s.watching || s.requests[0].state != computing) {
 		e.background.summon()

@@ -9,8 +9,7 @@ import (
 // Snapshot is what the engine is doing at a moment.
 type Snapshot struct {
 	Waits          []Wait // of the calls that sleep
-	Awake          bool   // a call is spinning, or a handler is running
-	Tasks          int    // functions that Go is running
+	Stalled        bool   // a call of the program sleeps, as does every task, and nothing spins
 	Activity       uint64 // grows whenever a wait begins or a frame moves
 	Sent, Received uint64
 	Moving         bool
@@ -43,14 +42,16 @@ func (e *Engine) Snapshot() Snapshot {
 	e.lock()
 	defer e.unlock()
 	snapshot := Snapshot{
-		Awake:    e.spinners > 0 || !e.events.pending.empty(),
-		Tasks:    e.tasks,
 		Activity: e.visits + e.sent + e.received,
 		Sent:     e.sent,
 		Received: e.received,
 		Moving:   e.moving > 0 || len(e.congested) > 0,
 	}
+	sleepingTasks := 0
 	for _, s := range e.sleepers {
+		if s.task {
+			sleepingTasks++
+		}
 		callers := s.callers[:]
 		if end := slices.Index(callers, 0); end >= 0 {
 			callers = callers[:end]
@@ -66,6 +67,8 @@ func (e *Engine) Snapshot() Snapshot {
 			add(r.wait())
 		}
 	}
+	snapshot.Stalled = len(e.sleepers) > sleepingTasks && sleepingTasks >= e.tasks &&
+		e.spinners == 0 && e.events.pending.empty()
 	return snapshot
 }
 
