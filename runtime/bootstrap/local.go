@@ -24,6 +24,7 @@ func Local(n int) []Job {
 			Crowded: true, InProcess: true, Secret: secret,
 		}}
 		job.info.Settings.Survive = true // there is no launcher to end the others
+		job.info.Settings.Transports = []string{"inproc"}
 		world.ranks = append(world.ranks, job)
 		jobs[rank] = job
 	}

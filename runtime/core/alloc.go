@@ -19,7 +19,7 @@ func (rt *Runtime) Alloc(size int) ([]byte, error) {
 	if size == 0 {
 		return nil, nil
 	}
-	sharer, _ := rt.transports.Sharer()
+	sharer := rt.transports.Memory()
 	segment, err := sharer.Share(size)
 	if err != nil {
 		return nil, fmt.Errorf("%d bytes: %w", size, err)
@@ -37,6 +37,6 @@ func (rt *Runtime) Free(first *byte) error {
 	if !found {
 		return errors.New("the memory is not from Alloc, or is free already")
 	}
-	sharer, _ := rt.transports.Sharer()
+	sharer := rt.transports.Memory()
 	return sharer.Release(segment.(transport.Segment))
 }

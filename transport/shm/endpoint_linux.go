@@ -1,0 +1,198 @@
+package shm
+
+import (
+	"encoding/binary"
+	"errors"
+	"math/rand/v2"
+	"os"
+	"sync"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gorun-mpi/gorun/transport"
+)
+
+// Driver describes the transport.
+var Driver = transport.Driver{Name: "shm", Preference: 90, Open: open}
+
+func init() { transport.Register(Driver) }
+
+// retryDelay bounds a sleep while a peer's inbox is full. Nobody rings when it has room again.
+const retryDelay = 500 * time.Microsecond
+
+type endpoint struct {
+	*hostFile
+	config  transport.Config
+	sink    transport.Sink
+	address address
+	extent  view
+	inbox   *inbox
+	head    uint32 // the next slot to read
+	links   map[transport.Peer]*link
+
+	copier
+	mourning []*link // dead peers that may hold a slot of the inbox
+
+	refused    bool // a Send has failed since the last Arm
+	sleepLimit time.Duration
+	sleeping   sync.Mutex // held by Sleep, so that Close does not unmap the word beneath it
+	closed     bool
+}
+
+// address is how peers find an endpoint's inbox and its process.
+type address struct {
+	Inbox uint64
+	PID   int64
+	// The process keeps Cookie at CookieAt. In another PID namespace its PID means someone else.
+	Cookie, CookieAt uint64
+}
+
+func open(config transport.Config, sink transport.Sink) (transport.Endpoint, error) {
+	if config.Memory == nil {
+		return nil, &transport.Unavailable{Reason: "the launcher gave no shared memory", Remedy: "start the job with gorun"}
+	}
+	file, err := openHostFile(config.Memory)
+	if err != nil {
+		return nil, err
+	}
+	extent, err := file.newExtent(int(unsafe.Sizeof(inbox{})))
+	if err != nil {
+		return nil, errors.Join(err, file.close())
+	}
+	e := &endpoint{hostFile: file, config: config, sink: sink, extent: extent, inbox: at[inbox](extent.mapping)}
+	e.links, e.exposed, e.windows = map[transport.Peer]*link{}, map[uint64][]byte{}, windows{}
+	e.address = address{Inbox: extent.key, PID: int64(os.Getpid()), Cookie: rand.Uint64()}
+	e.address.CookieAt = uint64(uintptr(unsafe.Pointer(&e.address.Cookie)))
+	for listed := false; !listed; {
+		e.inbox.nextInbox = file.header.lastInbox.Load()
+		listed = file.header.lastInbox.CompareAndSwap(e.inbox.nextInbox, extent.key)
+	}
+	if config.Ancestor != 0 {
+		// Yama lets only this process's descendants, which the other ranks are, copy from us.
+		// A kernel without Yama refuses the call, and does not need it.
+		_ = unix.Prctl(unix.PR_SET_PTRACER, uintptr(config.Ancestor), 0, 0, 0)
+	}
+	return e, nil
+}
+
+func (e *endpoint) Address() []byte {
+	encoded, _ := binary.Append(nil, binary.NativeEndian, e.address) // it has a fixed size
+	return encoded
+}
+
+func (e *endpoint) Connect(to transport.Remote) (transport.Link, error) {
+	if to.Host != e.config.Host {
+		return nil, errors.New("it is on another host")
+	}
+	l := &link{endpoint: e, peer: to.Peer}
+	if _, err := binary.Decode(to.Address, binary.NativeEndian, &l.address); err != nil {
+		return nil, err
+	}
+	var err error
+	if l.mapping, err = e.mapExtent(l.address.Inbox, len(e.extent.mapping)); err != nil {
+		return nil, err
+	}
+	l.inbox = at[inbox](l.mapping)
+	l.inbox.tail.Add(0) // a first read would map the pages around it too, in every peer's inbox
+	e.links[to.Peer] = l
+	return l, nil
+}
+
+func (e *endpoint) Poll() bool {
+	s := e.inbox.filled(e.head)
+	if s == nil {
+		return (len(e.fetches) > 0 || len(e.invitations) > 0) && e.copySome() || len(e.mourning) > 0 && e.skipAbandonedSlot()
+	}
+	size, end := s.size&^invitationBit, s.end
+	if payload := e.inbox.payloadOf(s, size, end); s.size == size {
+		e.sink.Deliver(s.from, s.header, payload)
+	} else {
+		e.onInvitation(s.from, payload)
+	}
+	// Slots are given back in batches, which a sender that waits for room can see arrive in peace.
+	if e.head++; size > inlineSize || e.head%reportEvery == 0 {
+		e.inbox.head.Store(uint64(positionOf(e.head, end)))
+	}
+	return true
+}
+
+func (e *endpoint) Arm() bool {
+	e.sleepLimit = 0
+	if e.refused || len(e.fetches) > 0 || len(e.mourning) > 0 && e.stuck() {
+		e.sleepLimit, e.refused = retryDelay, false
+	}
+	e.inbox.asleep.Store(1)
+	if e.inbox.filled(e.head) == nil && len(e.invitations) == 0 {
+		return true
+	}
+	e.inbox.asleep.Store(0)
+	return false
+}
+
+func (e *endpoint) Sleep() {
+	e.sleeping.Lock()
+	defer e.sleeping.Unlock()
+	if !e.closed {
+		futexWait(&e.inbox.asleep, e.sleepLimit)
+		e.inbox.asleep.Store(0)
+	}
+}
+
+// rouse ends a Sleep that began before there was work that no peer will ring for.
+func (e *endpoint) rouse() {
+	if e.inbox.asleep.Load() != 0 {
+		e.inbox.ring()
+	}
+}
+
+func (e *endpoint) Close() error {
+	e.abandonFetches()
+	e.rouse()
+	e.sleeping.Lock()
+	defer e.sleeping.Unlock()
+	e.closed = true
+	errs := []error{e.windows.close()}
+	for _, l := range e.links {
+		errs = append(errs, l.process.close(), unix.Munmap(l.mapping))
+	}
+	// The first page stays, for the list of inboxes runs through it.
+	errs = append(errs, e.punch(view{e.extent.key + uint64(pageSize), e.extent.mapping[pageSize:]}))
+	return errors.Join(append(errs, unix.Munmap(e.extent.mapping), e.close())...)
+}
+
+type link struct {
+	endpoint *endpoint
+	inbox    *inbox // the peer's
+	mapping  []byte
+	peer     transport.Peer
+	address  address
+	process  process
+	dropped  bool
+}
+
+func (l *link) Limits() transport.Limits { return transport.Limits{Frame: frameSize, Eager: eagerSize} }
+
+func (l *link) Send(header transport.Header, payload []byte, _ bool) bool {
+	if l.put(header, payload, 0) {
+		return true
+	}
+	if e := l.endpoint; !e.refused {
+		e.refused = true
+		e.rouse()
+	}
+	return false
+}
+
+func (l *link) put(header transport.Header, payload []byte, flags uint32) bool {
+	e := l.endpoint
+	e.inbox.claiming.inbox = l.address.Inbox
+	return l.inbox.put(&e.inbox.claiming, e.config.Self, header, payload, flags)
+}
+
+func (l *link) Drop() {
+	l.dropped = true
+	l.endpoint.dropCopies(l)
+	l.endpoint.mourn(l)
+}

@@ -1,0 +1,152 @@
+package shm
+
+import (
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/gorun-mpi/gorun/transport"
+)
+
+const (
+	lineSize    = 128 // two cache lines, since processors fetch them in pairs
+	slotCount   = 512
+	payloadSize = 512 << 10
+	inlineSize  = 80
+	frameSize   = 8 << 10 // short, so that the receiver copies one out while the sender copies the next in
+	reportEvery = 32      // slots
+)
+
+// inbox is a queue in shared memory with many senders and one receiver, its owner.
+//
+// A sender claims a slot, and room for a payload that does not fit in it, with one compare-and-swap
+// of tail. It fills them, and then stores the slot's stamp. The owner loads the stamp of the next
+// slot, reads, and later stores head, which a sender loads before it claims the same memory again.
+// Go's atomics are sequentially consistent, so those pairs order all the plain accesses.
+type inbox struct {
+	control
+	_       [4096 - unsafe.Sizeof(control{})]byte
+	slots   [slotCount]slot
+	payload [payloadSize]byte
+}
+
+type control struct {
+	// Senders write these. They share knownHead so that head's line stays with the owner.
+	tail, knownHead atomic.Uint64
+	_               [lineSize - 16]byte
+
+	// The owner writes this.
+	head atomic.Uint64
+	_    [lineSize - 8]byte
+
+	// The owner stores 1 and then looks at the next stamp; a sender stores a stamp and then looks
+	// here. One of them sees the other. Whoever swaps the 1 for 0 wakes the owner.
+	asleep atomic.Uint32
+	_      [lineSize - 4]byte
+
+	// The owner writes these, and others read them only after a death.
+	claiming  claim
+	nextInbox uint64
+	_         [lineSize - 24]byte
+
+	copying sharedCopy
+}
+
+// claim is the slot that a sender is about to take or has last taken.
+type claim struct{ inbox, slot uint64 }
+
+// slot holds a short frame whole, so that it travels in the cache line that announces it.
+type slot struct {
+	stamp  atomic.Uint32 // its position plus one, once it is filled
+	from   transport.Peer
+	size   uint32 // of the payload, perhaps with invitationBit
+	end    uint32 // the payload position after this frame
+	header transport.Header
+	inline [inlineSize]byte
+}
+
+// invitationBit marks a frame of the transport's own.
+const invitationBit = 1 << 31
+
+// position counts slots in its high half and payload bytes in its low. Both wrap round.
+type position uint64
+
+func positionOf(slot, bytes uint32) position { return position(slot)<<32 | position(bytes) }
+func (p position) slot() uint32              { return uint32(p >> 32) }
+func (p position) bytes() uint32             { return uint32(p) }
+
+// after returns the position that follows a frame with this much room in the payload ring.
+func (p position) after(room uint32) position {
+	start := p.bytes()
+	if left := payloadSize - start%payloadSize; room > left {
+		start += left
+	}
+	return positionOf(p.slot()+1, start+room)
+}
+
+func (p position) fits(head position) bool {
+	return p.slot()-head.slot() <= slotCount && p.bytes()-head.bytes() <= payloadSize
+}
+
+// roomFor returns what a payload takes of the ring.
+func roomFor(size uint32) uint32 {
+	if size <= inlineSize {
+		return 0
+	}
+	return (size + lineSize - 1) &^ (lineSize - 1)
+}
+
+func (b *inbox) payloadOf(s *slot, size, end uint32) []byte {
+	if size <= inlineSize {
+		return s.inline[:size]
+	}
+	return b.payload[(end-roomFor(size))%payloadSize:][:size]
+}
+
+// put appends a frame, or reports that there is no room. It keeps the sender's claim up to date.
+func (b *inbox) put(mine *claim, from transport.Peer, header transport.Header, payload []byte, flags uint32) bool {
+	size := uint32(len(payload))
+	var tail, next position
+	for {
+		tail = position(b.tail.Load())
+		next = tail.after(roomFor(size))
+		if !next.fits(position(b.knownHead.Load())) {
+			head := b.head.Load()
+			if !next.fits(position(head)) {
+				if uint64(tail) != b.tail.Load() {
+					continue // head may have passed the tail that we read
+				}
+				mine.inbox = 0
+				return false
+			}
+			b.knownHead.Store(head)
+		}
+		mine.slot = uint64(tail.slot())
+		if b.tail.CompareAndSwap(uint64(tail), uint64(next)) {
+			break
+		}
+	}
+	s := &b.slots[tail.slot()%slotCount]
+	copy(b.payloadOf(s, size, next.bytes()), payload)
+	s.from, s.size, s.end, s.header = from, size|flags, next.bytes(), header
+	s.stamp.Store(tail.slot() + 1)
+	// The owner has read this one in the last lap. Taking it back now hides that wait.
+	prefetchForWrite(unsafe.Pointer(&b.slots[(tail.slot()+4)%slotCount]))
+	if b.asleep.Load() != 0 {
+		b.ring()
+	}
+	return true
+}
+
+// filled returns the slot at a position if its frame is there.
+func (b *inbox) filled(position uint32) *slot {
+	if s := &b.slots[position%slotCount]; s.stamp.Load() == position+1 {
+		return s
+	}
+	return nil
+}
+
+func (b *inbox) ring() {
+	if b.asleep.Swap(0) != 0 {
+		futexWake(&b.asleep)
+	}
+}

@@ -1,0 +1,9 @@
+package shm
+
+import (
+	"testing"
+
+	"github.com/gorun-mpi/gorun/transport/transporttest"
+)
+
+func TestContract(t *testing.T) { transporttest.Run(t, Driver) }

@@ -1,0 +1,13 @@
+package shm
+
+import (
+	"os"
+	"strconv"
+)
+
+func tune(name string, usual int) int {
+	if n, err := strconv.Atoi(os.Getenv("SHM_" + name)); err == nil {
+		return n
+	}
+	return usual
+}
