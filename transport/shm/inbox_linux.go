@@ -23,13 +23,13 @@ const (
 // slot, reads, and later stores head, which a sender loads before it claims the same memory again.
 // Go's atomics are sequentially consistent, so those pairs order all the plain accesses.
 type inbox struct {
-	control
-	_       [4096 - unsafe.Sizeof(control{})]byte
+	boxState
+	_       [4096 - unsafe.Sizeof(boxState{})]byte
 	slots   [slotCount]slot
 	payload [payloadSize]byte
 }
 
-type control struct {
+type boxState struct {
 	// Senders write these. They share knownHead so that head's line stays with the owner.
 	tail, knownHead atomic.Uint64
 	_               [lineSize - 16]byte

@@ -34,7 +34,7 @@ func (e *endpoint) skipAbandonedSlot() bool {
 
 // notedByLiving reads every inbox on the host, since the slot may be a stranger's first frame to us.
 func (e *endpoint) notedByLiving(c claim) bool {
-	var other control
+	var other boxState
 	bytes := unsafe.Slice((*byte)(unsafe.Pointer(&other)), unsafe.Sizeof(other))
 	for offset := e.header.lastInbox.Load(); offset != 0; offset = other.nextInbox {
 		if n, err := unix.Pread(e.fd, bytes, int64(offset)); err != nil || n < len(bytes) {

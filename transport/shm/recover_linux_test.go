@@ -1,0 +1,101 @@
+package shm
+
+import (
+	"testing"
+	"unsafe"
+
+	"github.com/gorun-mpi/gorun/internal/control"
+	"github.com/gorun-mpi/gorun/transport"
+)
+
+type tally struct {
+	frames  int
+	fetches []error
+}
+
+func (s *tally) Deliver(transport.Peer, transport.Header, []byte) { s.frames++ }
+func (s *tally) Fetched(_ uint64, err error)                      { s.fetches = append(s.fetches, err) }
+func (s *tally) Broken(transport.Peer, error)                     {}
+
+func openHost(t *testing.T, ranks int, sink transport.Sink) []*endpoint {
+	memory, err := control.NewMemory()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer memory.Close()
+	var all []*endpoint
+	for rank := range ranks {
+		e, err := open(transport.Config{Self: transport.Peer(rank), Memory: memory}, sink)
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { e.Close() })
+		all = append(all, e.(*endpoint))
+	}
+	return all
+}
+
+func connect(t *testing.T, from, to *endpoint) *link {
+	l, err := from.Connect(transport.Remote{Peer: to.config.Self, Address: to.Address()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return l.(*link)
+}
+
+func drain(e *endpoint) {
+	for e.Poll() {
+	}
+}
+
+func TestLayoutKeepsWritersOnLinesOfTheirOwn(t *testing.T) {
+	var b inbox
+	for name, offset := range map[string]uintptr{
+		"slot size": unsafe.Sizeof(slot{}), "head": unsafe.Offsetof(b.head), "asleep": unsafe.Offsetof(b.asleep),
+		"claiming": unsafe.Offsetof(b.claiming), "copying": unsafe.Offsetof(b.copying), "slots": unsafe.Offsetof(b.slots),
+	} {
+		if offset%lineSize != 0 {
+			t.Errorf("%s is %d", name, offset)
+		}
+	}
+}
+
+func TestOnlyASlotThatADeadSenderHoldsIsSkipped(t *testing.T) {
+	var got tally
+	host := openHost(t, 4, &got)
+	owner, dead, slow, other := host[0], host[1], host[2], host[3]
+
+	// Two senders raced for the first slot, and one of them won it.
+	dead.inbox.claiming = claim{owner.address.Inbox, 0}
+	slow.inbox.claiming = dead.inbox.claiming
+	owner.inbox.tail.Store(uint64(position(0).after(frameSize)))
+	connect(t, other, owner).Send(transport.Header{}, nil, false)
+	connect(t, owner, dead).Drop()
+	if drain(owner); got.frames != 0 {
+		t.Fatal("skipped a slot that a living sender may hold")
+	}
+
+	// The living one had lost, as its next claim shows.
+	sender := connect(t, slow, owner)
+	for range 3 * slotCount {
+		if !sender.Send(transport.Header{}, make([]byte, frameSize), false) {
+			t.Fatal("the inbox stayed blocked")
+		}
+		drain(owner)
+	}
+	if got.frames != 1+3*slotCount {
+		t.Fatalf("got %d frames, want %d", got.frames, 1+3*slotCount)
+	}
+}
+
+func TestAProcessIDThatMeansSomeoneElseIsNotCopiedFrom(t *testing.T) {
+	var got tally
+	host := openHost(t, 2, &got)
+	region, _ := connect(t, host[0], host[1]).Expose(make([]byte, 1<<20))
+	receiver := connect(t, host[1], host[0])
+	receiver.address.Cookie++
+	receiver.Fetch(make([]byte, 1<<20), region, 1)
+	if drain(host[1]); len(got.fetches) != 1 || got.fetches[0] == nil {
+		t.Fatalf("the fetch ended with %v, want one error", got.fetches)
+	}
+}
