@@ -50,10 +50,11 @@ func (inv *Inventory) restrict(env []string) {
 	}
 
 	var settings []string
-	for _, name := range append(slices.Sorted(maps.Keys(inv.Masks)), AllowVariable) {
-		if value, set := lookupSet(env, name); set {
-			settings = append(settings, fmt.Sprintf("%s=%q", name, value))
-		}
+	for _, name := range slices.Sorted(maps.Keys(inv.Masks)) {
+		settings = append(settings, fmt.Sprintf("%s=%q", name, inv.Masks[name]))
+	}
+	if shown > 0 && len(allowed) > 0 {
+		settings = append(settings, fmt.Sprintf("%s=%q", AllowVariable, lookup(env, AllowVariable)))
 	}
 	problem := Problem{NoDevice, "the drivers load but find none", "check that the host has a GPU and that its kernel module is loaded"}
 	if len(settings) > 0 {

@@ -114,6 +114,7 @@ type Driver struct {
 
 // InspectDriver loads a vendor's library as the loader does, but tells why that fails.
 func InspectDriver(name string) (Driver, error) {
+	defer keepSignals()()
 	vendor, err := openLibrary(name)
 	if err != nil {
 		return Driver{}, err

@@ -1,3 +1,0 @@
-package opencl
-
-func keepSignals() func() { return func() {} }
