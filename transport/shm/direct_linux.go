@@ -7,6 +7,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/gorun-mpi/gorun/internal/memcopy"
 	"github.com/gorun-mpi/gorun/transport"
 )
 
@@ -198,9 +199,9 @@ func (l *link) copyWith(region transport.Region, offset uint64, local []byte, ou
 			return err
 		}
 		if outward {
-			copy(remote, local)
+			memcopy.Copy(remote, local)
 		} else {
-			copy(local, remote)
+			memcopy.Copy(local, remote)
 		}
 		local, offset = local[len(remote):], offset+uint64(len(remote))
 	}

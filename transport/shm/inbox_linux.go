@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"github.com/gorun-mpi/gorun/internal/memcopy"
 	"github.com/gorun-mpi/gorun/transport"
 )
 
@@ -12,7 +13,7 @@ const (
 	slotCount   = 512
 	payloadSize = 512 << 10
 	inlineSize  = 80
-	frameSize   = 8 << 10 // short, so that the receiver copies one out while the sender copies the next in
+	frameSize   = 32 << 10 // short, so that the receiver copies one out while the sender copies the next in
 	reportEvery = 32      // slots
 )
 
@@ -126,7 +127,7 @@ func (b *inbox) put(mine *claim, from transport.Peer, header transport.Header, p
 		}
 	}
 	s := &b.slots[tail.slot()%slotCount]
-	copy(b.payloadOf(s, size, next.bytes()), payload)
+	memcopy.Copy(b.payloadOf(s, size, next.bytes()), payload)
 	s.from, s.size, s.end, s.header = from, size|flags, next.bytes(), header
 	s.stamp.Store(tail.slot() + 1)
 	// The owner has read this one in the last lap. Taking it back now hides that wait.
