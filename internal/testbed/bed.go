@@ -28,7 +28,7 @@ import (
 
 // Paths that are the same on every host.
 const (
-	Shared = "/mnt"          // writable by all, and where commands start
+	Shared = "/mnt"          // writable by root and User, and where commands start
 	Bin    = "/mnt/bin"      // on the PATH of commands, but not on that of an ssh login
 	Rsh    = "/mnt/.bed/rsh" // runs a command on a host as ssh would, for root, with no sshd
 )
