@@ -21,6 +21,7 @@ const (
 	deviceComputeUnits  = 0x1002
 	deviceMaxAllocation = 0x1010
 	deviceMemory        = 0x101F
+	deviceLocalMemory   = 0x1023
 	deviceName          = 0x102B
 	deviceDoubleConfig  = 0x1032
 )
@@ -61,6 +62,11 @@ func (d Device) Properties() Properties {
 		MaxAllocation: int(number[uint64](getDeviceInfo, uintptr(d), deviceMaxAllocation)),
 		Float64:       number[uint64](getDeviceInfo, uintptr(d), deviceDoubleConfig) != 0,
 	}
+}
+
+// LocalMemory returns the bytes that a work-group can share.
+func (d Device) LocalMemory() int {
+	return int(number[uint64](getDeviceInfo, uintptr(d), deviceLocalMemory))
 }
 
 // NewContext makes a context for this device alone.

@@ -1,0 +1,151 @@
+package gpu
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"runtime"
+	"sync"
+	"unsafe"
+
+	"github.com/gorun-mpi/gorun/internal/opencl"
+	"github.com/gorun-mpi/gorun/runtime/core"
+)
+
+// Buffer is an array in a device's memory. T is any type without pointers.
+type Buffer[T any] struct {
+	span
+	length int
+}
+
+// span is a run of bytes in a device's memory.
+type span struct {
+	*resource
+	memory       opencl.Memory
+	offset, size int
+}
+
+func (s span) cut(from, to int) span {
+	return span{s.resource, s.memory, s.offset + from, to - from}
+}
+
+// NewBuffer allocates length zeroed elements.
+func NewBuffer[T any](d *Device, length int) (*Buffer[T], error) {
+	element := reflect.TypeFor[T]()
+	width := int(element.Size())
+	call := fmt.Sprintf("a buffer of %d %v", length, element)
+	switch {
+	case length < 0:
+		return nil, wrongArgument(call, "the length is negative")
+	case width == 0 || !core.IsFlat(element):
+		return nil, wrongArgument(call, "the type must have a size and no pointers")
+	case length > d.info.Memory/width:
+		return nil, fmt.Errorf("gpu: %s: %w on %v", call, ErrNoMemory, d.info)
+	}
+	s, err := d.allocate(call, length*width)
+	if err != nil {
+		return nil, err
+	}
+	return &Buffer[T]{s, length}, nil
+}
+
+func (d *Device) allocate(call string, size int) (span, error) {
+	if err := d.use(); err != nil {
+		return span{}, err
+	}
+	defer d.done()
+	// A CPU device would promise any amount, and leave the rest to the OOM killer.
+	if taken := d.account(size); taken > d.info.Memory {
+		d.account(-size)
+		return span{}, fmt.Errorf("gpu: %s: %w on %v, where buffers hold %d bytes", call, ErrNoMemory, d.info, taken-size)
+	}
+	// OpenCL has no empty buffers. Clearing also makes a lazy driver find the memory now.
+	memory, err := d.cl.Context.NewMemory(max(size, 1))
+	if err == nil {
+		if err = d.cl.Queue.Zero(memory, max(size, 1)); err != nil {
+			memory.Release()
+		}
+	}
+	if err != nil {
+		d.account(-size)
+		return span{}, failure(fmt.Sprintf("%s on %v, whose largest has %d bytes", call, d.info, d.info.found.MaxAllocation), err)
+	}
+	return span{memory: memory, size: size, resource: d.adopt("buffer", func() {
+		memory.Release()
+		d.account(-size)
+	})}, nil
+}
+
+func (d *Device) account(bytes int) int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.allocated += bytes
+	return d.allocated
+}
+
+// Upload allocates a buffer that holds a copy of src.
+func Upload[T any](d *Device, src []T) (*Buffer[T], error) {
+	b, err := NewBuffer[T](d, len(src))
+	if err != nil {
+		return nil, err
+	}
+	if err := b.Write(src); err != nil {
+		b.Close()
+		return nil, err
+	}
+	return b, nil
+}
+
+// Len returns the number of elements.
+func (b *Buffer[T]) Len() int { return b.length }
+
+// Slice returns the elements from one index up to another, as b[from:to] would, and panics as
+// that would. It shares b's memory, and closing either closes both. Kernels take only slices
+// that start at 0.
+func (b *Buffer[T]) Slice(from, to int) *Buffer[T] {
+	if from < 0 || to < from || to > b.length {
+		panic(fmt.Sprintf("gpu: slice bounds [%d:%d] out of range with length %d", from, to, b.length))
+	}
+	width := int(reflect.TypeFor[T]().Size())
+	return &Buffer[T]{b.cut(from*width, to*width), to - from}
+}
+
+// Read copies the buffer into dst, which has the same length.
+func (b *Buffer[T]) Read(dst []T) error { return b.copy("Read", dst, (*stage).Pack) }
+
+// Write copies src, which has the same length, into the buffer.
+func (b *Buffer[T]) Write(src []T) error { return b.copy("Write", src, (*stage).Unpack) }
+
+// A core copies to or from pinned memory at a fraction of the bus's speed, so several share a
+// long transfer.
+const (
+	maxCopiers     = 8
+	bytesPerCopier = 4 << 20
+)
+
+func (b *Buffer[T]) copy(call string, host []T, move func(*stage, []byte, int) error) error {
+	if len(host) != b.length {
+		return wrongArgument(call, "the slice has %d elements and the buffer %d", len(host), b.length)
+	}
+	if err := b.use(); err != nil {
+		return err
+	}
+	defer b.done()
+	bytes := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(host))), b.size)
+	failures := make([]error, max(1, min(maxCopiers, runtime.GOMAXPROCS(0), b.size/bytesPerCopier)))
+	copyPart := func(i int) {
+		from, to := b.size*i/len(failures), b.size*(i+1)/len(failures)
+		s := newStage(b.cut(from, to))
+		failures[i] = errors.Join(move(s, bytes[from:to], 0), s.finish())
+	}
+	var copiers sync.WaitGroup
+	for i := 1; i < len(failures); i++ {
+		copiers.Go(func() { copyPart(i) })
+	}
+	copyPart(0)
+	copiers.Wait()
+	return failure(call, errors.Join(failures...))
+}
+
+// Close frees the buffer once the kernels that use it have run.
+func (b *Buffer[T]) Close() { b.close() }
