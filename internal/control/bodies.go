@@ -2,6 +2,7 @@ package control
 
 import (
 	"syscall"
+	"time"
 
 	"github.com/gorun-mpi/gorun/internal/settings"
 )
@@ -16,6 +17,7 @@ var bodies = []any{
 	(*Leave)(nil), (*Abort)(nil), (*Trace)(nil), (*Finished)(nil), (*Failed)(nil), (*Survey)(nil), (*Snapshot)(nil),
 	(*Ping)(nil), (*Pong)(nil), (*Heartbeat)(nil), (*Prepare)(nil), (*Prepared)(nil), (*Ship)(nil), (*Start)(nil),
 	(*Input)(nil), (*Signal)(nil), (*Stop)(nil), (*Finish)(nil), (*Output)(nil), (*Exited)(nil), (*Dropped)(nil),
+	(*Discover)(nil), (*Discovered)(nil),
 }
 
 // OK answers a call that has no result.
@@ -114,7 +116,9 @@ type Failed struct {
 type Survey struct{ Wave uint64 }
 
 // Ping is gorun's call to learn about a host. Pong answers it.
-type Ping struct{}
+type Ping struct {
+	KeepAlive bool // the stream crosses a network, so heartbeats begin
+}
 
 // Pong describes a host.
 type Pong struct {
@@ -125,6 +129,12 @@ type Pong struct {
 // Heartbeat shows that the other end of a stream is alive.
 type Heartbeat struct{}
 
+// Discover is gorun's call for the devices that a rank with these extra variables would see.
+type Discover struct{ Env []string }
+
+// Discovered holds a host's inventory of devices, as MessagePack.
+type Discovered struct{ Inventory []byte }
+
 // Prepare is gorun's call to get a host ready for its share of a world. Prepared answers it.
 type Prepare struct {
 	World       World
@@ -132,10 +142,10 @@ type Prepare struct {
 	HostName    string
 	Programs    []Program
 	BindToCores bool
-	GPUsPerRank int
-	Stdin       int  // the process that reads gorun's input, or -1
-	Terminal    bool // gorun's output is a terminal, so the ranks' should be
-	Adopted     int  // the pid of a process that is running already and is this world's one rank, or 0
+	RankEnv     map[int][]string // by rank, what it gets on top of all else
+	Stdin       int              // the process that reads gorun's input, or -1
+	Terminal    bool             // gorun's output is a terminal, so the ranks' should be
+	Adopted     int              // the pid of a process that is running already and is this world's one rank, or 0
 }
 
 // Program is what some consecutive ranks of a world run.
@@ -149,7 +159,13 @@ type Program struct {
 }
 
 // Prepared lists the programs that the host lacks. If there are none, it is ready for Start.
-type Prepared struct{ Lacking []int }
+type Prepared struct{ Lacking []Lack }
+
+// Lack is a program that a host cannot find.
+type Lack struct {
+	Program int
+	Why     Refusal
+}
 
 // Ship is gorun's call with the next piece of a program. An empty piece ends it.
 type Ship struct {
@@ -163,14 +179,14 @@ type Start struct{ First int }
 // Input is gorun's call with the next piece of its input. An empty piece ends it.
 type Input struct{ Bytes []byte }
 
-// Signal is for every rank of a host.
+// Signal is gorun's call to signal every rank of a host.
 type Signal struct{ Signal syscall.Signal }
 
 // Stop tells an agent to signal ranks, and to kill what is left of them after the grace time.
 type Stop struct {
 	Signal       syscall.Signal
-	Grace        int64 // nanoseconds
-	First, Count int   // the processes; a Count of 0 means all, and that the job is ending
+	Grace        time.Duration
+	First, Count int // the processes; a Count of 0 means all, and that the job is ending
 }
 
 // Finish is gorun's last call. It is answered when no process is left and all output has been taken.

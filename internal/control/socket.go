@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"strings"
 	"syscall"
 )
 
@@ -25,6 +26,24 @@ const (
 func Listen(purpose string) (*net.UnixListener, error) {
 	name := fmt.Sprintf("%s%d-%s", socketPrefix(purpose), os.Getpid(), rand.Text()[:12])
 	return net.ListenUnix("unix", &net.UnixAddr{Net: "unix", Name: name})
+}
+
+// Listener is a process that listens on a local socket.
+type Listener struct {
+	PID     int
+	Address string
+}
+
+// Listeners finds this user's processes that listen for some purpose.
+func Listeners(purpose string) (found []Listener, err error) {
+	addresses, err := listeningAddresses(purpose)
+	for _, address := range addresses {
+		listener := Listener{Address: address}
+		if _, err := fmt.Sscanf(strings.TrimPrefix(address, socketPrefix(purpose)), "%d-", &listener.PID); err == nil {
+			found = append(found, listener)
+		}
+	}
+	return found, err
 }
 
 // Accept returns the next connection from a process of this user.

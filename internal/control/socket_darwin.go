@@ -9,8 +9,9 @@ import (
 
 func socketPrefix(purpose string) string { return filepath.Join(os.TempDir(), "gorun-"+purpose+"-") }
 
-// Listeners returns the addresses at which this user's processes listen for some purpose.
-func Listeners(purpose string) ([]string, error) { return filepath.Glob(socketPrefix(purpose) + "*") }
+func listeningAddresses(purpose string) ([]string, error) {
+	return filepath.Glob(socketPrefix(purpose) + "*")
+}
 
 func peerUser(fd int) (int, error) {
 	credentials, err := unix.GetsockoptXucred(fd, unix.SOL_LOCAL, unix.LOCAL_PEERCRED)

@@ -12,8 +12,7 @@ import (
 // socketPrefix gives abstract names, which vanish with their process however it ends.
 func socketPrefix(purpose string) string { return fmt.Sprintf("@gorun-%s-%d-", purpose, os.Geteuid()) }
 
-// Listeners returns the addresses at which this user's processes listen for some purpose.
-func Listeners(purpose string) ([]string, error) {
+func listeningAddresses(purpose string) ([]string, error) {
 	table, err := os.ReadFile("/proc/net/unix")
 	prefix := socketPrefix(purpose)
 	addresses := slices.DeleteFunc(strings.Fields(string(table)), func(field string) bool { return !strings.HasPrefix(field, prefix) })

@@ -15,8 +15,8 @@ type Span struct {
 	Start, End int64 // nanoseconds since 1970, by the clock of the rank's host
 	Kind       SpanKind
 	Context    uint64 // tells communicators apart
-	Peer       int    // a process id, or -1
-	Tag        int
+	Peer       int    // a process id, or -1; for a collective, the number of ranks
+	Tag        int    // for a collective, how many came before it on the communicator
 	Bytes      int64
 }
 
