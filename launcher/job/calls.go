@@ -115,10 +115,10 @@ func (j *job) cardsAround(id int) *control.Cards {
 	return found
 }
 
-// notice prints a message once, however many ranks send it.
+// notice prints a message once, however many ranks send it with the same first line.
 func (j *job) notice(text string) {
-	if !j.noticed[text] {
-		j.noticed[text] = true
+	if headline, _, _ := strings.Cut(text, "\n"); !j.noticed[headline] {
+		j.noticed[headline] = true
 		j.say(text)
 	}
 }
