@@ -1,0 +1,288 @@
+package calls
+
+import (
+	"github.com/gorun-mpi/gorun/bindings/c/abi"
+	"github.com/gorun-mpi/gorun/runtime/core"
+)
+
+// manner is how a call treats the requests that it is given.
+type manner uint8
+
+const (
+	blocking manner = iota
+	polling
+	peeking // as polling, but the requests stay as they are
+)
+
+// batch is the requests of one call. They have been checked, so looking one up cannot fail.
+type batch struct {
+	array  RequestArray
+	n      int
+	manner manner
+}
+
+func newBatch(n int, array RequestArray, m manner, results ...Ints) (b batch, err error) {
+	if err = checkArray(array.Address, n); err != nil {
+		return b, err
+	}
+	for i := range n {
+		Requests.In(&err, array.native(i), true)
+	}
+	for _, result := range results {
+		NotNull(&err, int(result.Address), "a pointer for a result")
+	}
+	if m != blocking {
+		runErrands()
+	}
+	return batch{array, n, m}, err
+}
+
+func (b *batch) at(i int) *Request { return Requests.find(b.array.native(i)) }
+
+// deliver gives the result of request i, which is collected.
+func (b *batch) deliver(r *Request, i int, status Status) error {
+	if b.manner == peeking {
+		return r.report(status)
+	}
+	return r.complete(b.array, i, status)
+}
+
+// first returns the index of a collected request, or -1 if none is active or, unless the call waits, ready.
+func (b *batch) first() (index int, anyActive bool) {
+	for i := range b.n {
+		if r := b.at(i); r.active() {
+			if anyActive = true; r.state == collected || b.manner != blocking && r.test() {
+				return i, true
+			}
+		}
+	}
+	if !anyActive || b.manner != blocking {
+		return -1, anyActive
+	}
+	index, _ = core.WaitAny(host, b.n, func(i int) core.Request { // host never ends, so there is no error
+		if r := b.at(i); r.active() {
+			return r.core
+		}
+		return core.Request{}
+	})
+	b.at(index).wait()
+	return index, true
+}
+
+// any completes one request, and reports whether it did or none is active.
+func (b *batch) any(index Ints, status Status) (bool, error) {
+	i, anyActive := b.first()
+	if i >= 0 {
+		index.Set(0, i)
+		return true, b.deliver(b.at(i), i, status)
+	}
+	if index.Set(0, abi.Undefined); !anyActive {
+		status.setEmpty()
+	}
+	return !anyActive, nil
+}
+
+// some completes the requests that are ready.
+func (b *batch) some(count, indices Ints, statuses Status) error {
+	start, anyActive := b.first()
+	if !anyActive {
+		count.Set(0, abi.Undefined)
+		return nil
+	}
+	if err := checkArray(indices.Address, b.n); err != nil {
+		return err
+	}
+	results := outcomes{statuses: statuses}
+	for i := start; i >= 0 && i < b.n; i++ {
+		if r := b.at(i); r.active() && r.test() {
+			indices.Set(results.n, i)
+			results.add(b.deliver(r, i, results.next()))
+		}
+	}
+	count.Set(0, results.n)
+	return results.err
+}
+
+// all completes every request, or none if the call does not wait and one is not ready.
+func (b *batch) all(statuses Status) (bool, error) {
+	for i := 0; i < b.n && b.manner != waiting; i++ {
+		if r := b.at(i); r.active() && !r.test() {
+			return false, nil
+		}
+	}
+	results := outcomes{statuses: statuses}
+	for i := range b.n {
+		r := b.at(i)
+		switch {
+		case !r.active():
+			results.next().setEmpty()
+			results.add(nil)
+		case results.err != nil && !r.test():
+			// After an error the others may never finish, and the program must hear of it.
+			results.next().setError(abi.ErrPending)
+			results.n++
+		default:
+			r.wait()
+			results.add(b.deliver(r, i, results.next()))
+		}
+	}
+	return true, results.err
+}
+
+// outcomes gathers the results of several requests. MPI_ERROR is written only if one has failed.
+type outcomes struct {
+	statuses Status
+	n        int
+	err      error
+}
+
+func (o *outcomes) next() Status { return o.statuses.at(o.n) }
+
+func (o *outcomes) add(err error) {
+	if err != nil || o.err != nil {
+		o.record(err)
+	}
+	o.n++
+}
+
+func (o *outcomes) record(err error) {
+	if err == nil {
+		o.next().setError(abi.Success)
+		return
+	}
+	if o.err == nil {
+		o.err = &Error{code: abi.ErrInStatus, comm: commOf(err), err: err}
+		for i := range o.n {
+			o.statuses.at(i).setError(abi.Success)
+		}
+	}
+	o.next().setError(codeOf(err))
+}
+
+// Wait completes a request.
+func Wait(request RequestArray, status Status) error {
+	r, err := only(request, true)
+	if !r.active() {
+		status.setEmpty()
+		return err
+	}
+	r.wait()
+	return r.complete(request, 0, status)
+}
+
+// Test completes a request if it is ready.
+func Test(request RequestArray, flag Ints, status Status) error {
+	r, err := only(request, true)
+	if err != nil {
+		return err
+	}
+	if ready, err := look(r, flag, status); !ready {
+		return err
+	}
+	return r.complete(request, 0, status)
+}
+
+// RequestGetStatus is Test, but leaves the request as it is.
+func RequestGetStatus(r *Request, flag Ints, status Status) error {
+	if ready, err := look(r, flag, status); !ready {
+		return err
+	}
+	return r.report(status)
+}
+
+// look sets the flag of a test, and reports whether the request has a result to give.
+func look(r *Request, flag Ints, status Status) (ready bool, err error) {
+	if NotNull(&err, int(flag.Address), "flag"); err != nil {
+		return false, err
+	}
+	if !r.active() {
+		flag.Set(0, 1)
+		status.setEmpty()
+		return false, nil
+	}
+	runErrands()
+	ready = r.test()
+	flag.Set(0, Truth(ready))
+	return ready, nil
+}
+
+// Waitall completes all requests.
+func Waitall(n int, requests RequestArray, statuses Status) error {
+	b, err := newBatch(n, requests, blocking)
+	if err == nil {
+		_, err = b.all(statuses)
+	}
+	return err
+}
+
+// Testall completes all requests if they are all ready.
+func Testall(n int, requests RequestArray, flag Ints, statuses Status) error {
+	return lookAtAll(polling, n, requests, flag, statuses)
+}
+
+// RequestGetStatusAll is Testall, but leaves the requests as they are.
+func RequestGetStatusAll(n int, requests RequestArray, flag Ints, statuses Status) error {
+	return lookAtAll(peeking, n, requests, flag, statuses)
+}
+
+func lookAtAll(m manner, n int, requests RequestArray, flag Ints, statuses Status) error {
+	b, err := newBatch(n, requests, m, flag)
+	if err != nil {
+		return err
+	}
+	done, err := b.all(statuses)
+	flag.Set(0, Truth(done))
+	return err
+}
+
+// Waitany completes one request.
+func Waitany(n int, requests RequestArray, index Ints, status Status) error {
+	b, err := newBatch(n, requests, blocking, index)
+	if err == nil {
+		_, err = b.any(index, status)
+	}
+	return err
+}
+
+// Testany completes one request if any is ready.
+func Testany(n int, requests RequestArray, index, flag Ints, status Status) error {
+	return lookAtAny(polling, n, requests, index, flag, status)
+}
+
+// RequestGetStatusAny is Testany, but leaves the requests as they are.
+func RequestGetStatusAny(n int, requests RequestArray, index, flag Ints, status Status) error {
+	return lookAtAny(peeking, n, requests, index, flag, status)
+}
+
+func lookAtAny(m manner, n int, requests RequestArray, index, flag Ints, status Status) error {
+	b, err := newBatch(n, requests, m, index, flag)
+	if err != nil {
+		return err
+	}
+	done, err := b.any(index, status)
+	flag.Set(0, Truth(done))
+	return err
+}
+
+// Waitsome completes at least one request.
+func Waitsome(n int, requests RequestArray, count, indices Ints, statuses Status) error {
+	return lookAtSome(blocking, n, requests, count, indices, statuses)
+}
+
+// Testsome completes the requests that are ready.
+func Testsome(n int, requests RequestArray, count, indices Ints, statuses Status) error {
+	return lookAtSome(polling, n, requests, count, indices, statuses)
+}
+
+// RequestGetStatusSome is Testsome, but leaves the requests as they are.
+func RequestGetStatusSome(n int, requests RequestArray, count, indices Ints, statuses Status) error {
+	return lookAtSome(peeking, n, requests, count, indices, statuses)
+}
+
+func lookAtSome(m manner, n int, requests RequestArray, count, indices Ints, statuses Status) error {
+	b, err := newBatch(n, requests, m, count)
+	if err != nil {
+		return err
+	}
+	return b.some(count, indices, statuses)
+}
