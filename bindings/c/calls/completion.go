@@ -105,7 +105,7 @@ func (b *batch) some(count, indices Ints, statuses Status) error {
 
 // all completes every request, or none if the call does not wait and one is not ready.
 func (b *batch) all(statuses Status) (bool, error) {
-	for i := 0; i < b.n && b.manner != waiting; i++ {
+	for i := 0; i < b.n && b.manner != blocking; i++ {
 		if r := b.at(i); r.active() && !r.test() {
 			return false, nil
 		}
