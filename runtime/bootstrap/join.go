@@ -10,7 +10,7 @@ import (
 
 // A rank claims its place as it starts, so that not even a child that it runs before joining can take it.
 func init() {
-	if os.Getenv(control.AgentVariable) != "" && os.Getenv(control.OwnerVariable) == "" {
+	if os.Getenv(control.AgentVariable)+os.Getenv(pmiVariable) != "" && os.Getenv(control.OwnerVariable) == "" {
 		claimLauncher()
 	}
 }
@@ -25,7 +25,10 @@ func Join() (Job, error) {
 	if place := os.Getenv(control.AgentVariable); place != "" && !isChild {
 		return joinAgent(place)
 	}
-	// PMI goes here: if job, err := joinPMI(); job != nil || err != nil { claimLauncher(); return job, err }
+	if os.Getenv(pmiVariable) != "" && !isChild {
+		claimLauncher()
+		return joinPMI()
+	}
 	if !isChild {
 		if err := refuseForeignLauncher(); err != nil {
 			return nil, err
