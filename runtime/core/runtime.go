@@ -63,8 +63,7 @@ func Open(job bootstrap.Job, options Options) (*Runtime, error) {
 		OnBroken:  rt.linkBroke,
 		OnSleep:   rt.collectiveSleeps,
 	})
-	var err error
-	if rt.transports, err = choose.Open(rt.transportConfig(), info.Settings.Transports, info.Networked, rt.engine); err != nil {
+	if err := rt.openTransports(); err != nil {
 		return nil, err
 	}
 
@@ -79,33 +78,9 @@ func Open(job bootstrap.Job, options Options) (*Runtime, error) {
 	if err := job.Publish(rt.transports.Card()); err != nil {
 		return nil, errors.Join(err, rt.engine.Close())
 	}
+	rt.explainTransports()
 	job.Watch(observer{rt})
 	return rt, nil
-}
-
-func (rt *Runtime) transportConfig() transport.Config {
-	info := rt.info
-	return transport.Config{
-		Self:       rt.id,
-		Host:       info.Hosts[info.Rank],
-		Secret:     info.Secret,
-		Crowded:    info.Crowded,
-		Memory:     info.Memory,
-		Ancestor:   info.Ancestor,
-		Interfaces: info.Settings.Interfaces,
-		LowPort:    info.Settings.LowPort,
-		HighPort:   info.Settings.HighPort,
-		Encrypt:    info.Settings.Encrypt,
-	}
-}
-
-func (rt *Runtime) connect(peer transport.Peer) (transport.Link, error) {
-	process, err := rt.job.Lookup(int(peer))
-	if err != nil {
-		return nil, err
-	}
-	link, _, err := rt.transports.Connect(peer, process.Host, process.HostName, process.Card)
-	return link, err
 }
 
 // hostOf returns the number of a process's host.

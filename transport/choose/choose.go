@@ -126,16 +126,6 @@ func (s *Set) Endpoints() []transport.Endpoint {
 	return endpoints
 }
 
-// Sharer returns the endpoint that can share memory with the host's other ranks, or nil.
-func (s *Set) Sharer() transport.Sharer {
-	for _, m := range s.open {
-		if sharer, ok := m.endpoint.(transport.Sharer); ok && s.allows(m.Name) {
-			return sharer
-		}
-	}
-	return nil
-}
-
 // Close closes every endpoint.
 func (s *Set) Close() error {
 	var errs []error

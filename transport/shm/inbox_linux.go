@@ -14,7 +14,7 @@ const (
 	payloadSize = 512 << 10
 	inlineSize  = 80
 	frameSize   = 32 << 10 // short, so that the receiver copies one out while the sender copies the next in
-	reportEvery = 32      // slots
+	reportEvery = 32       // slots
 )
 
 // inbox is a queue in shared memory with many senders and one receiver, its owner.
