@@ -31,22 +31,31 @@ func (s span) cut(from, to int) span {
 
 // NewBuffer allocates length zeroed elements.
 func NewBuffer[T any](d *Device, length int) (*Buffer[T], error) {
-	element := reflect.TypeFor[T]()
-	width := int(element.Size())
-	call := fmt.Sprintf("a buffer of %d %v", length, element)
-	switch {
-	case length < 0:
-		return nil, wrongArgument(call, "the length is negative")
-	case width == 0 || !core.IsFlat(element):
-		return nil, wrongArgument(call, "the type must have a size and no pointers")
-	case length > d.info.Memory/width:
-		return nil, fmt.Errorf("gpu: %s: %w on %v", call, ErrNoMemory, d.info)
+	call, size, err := measure[T](d, "a buffer of", length)
+	if err != nil {
+		return nil, err
 	}
-	s, err := d.allocate(call, length*width)
+	s, err := d.allocate(call, size)
 	if err != nil {
 		return nil, err
 	}
 	return &Buffer[T]{s, length}, nil
+}
+
+// measure checks an allocation, and returns its name for errors and its size in bytes.
+func measure[T any](d *Device, what string, length int) (call string, size int, err error) {
+	element := reflect.TypeFor[T]()
+	width := int(element.Size())
+	call = fmt.Sprintf("%s %d %v", what, length, element)
+	switch {
+	case length < 0:
+		err = wrongArgument(call, "the length is negative")
+	case width == 0 || !core.IsFlat(element):
+		err = wrongArgument(call, "the type must have a size and no pointers")
+	case length > d.info.Memory/width:
+		err = fmt.Errorf("gpu: %s: %w on %v", call, ErrNoMemory, d.info)
+	}
+	return call, length * width, err
 }
 
 func (d *Device) allocate(call string, size int) (span, error) {
@@ -111,19 +120,22 @@ func (b *Buffer[T]) Slice(from, to int) *Buffer[T] {
 }
 
 // Read copies the buffer into dst, which has the same length.
-func (b *Buffer[T]) Read(dst []T) error { return b.copy("Read", dst, (*stage).Pack) }
+func (b *Buffer[T]) Read(dst []T) error {
+	return b.transfer("Read", dst, opencl.Queue.StartRead, (*stage).Pack)
+}
 
 // Write copies src, which has the same length, into the buffer.
-func (b *Buffer[T]) Write(src []T) error { return b.copy("Write", src, (*stage).Unpack) }
+func (b *Buffer[T]) Write(src []T) error {
+	return b.transfer("Write", src, opencl.Queue.StartWrite, (*stage).Unpack)
+}
 
-// A core copies to or from pinned memory at a fraction of the bus's speed, so several share a
-// long transfer.
-const (
-	maxCopiers     = 8
-	bytesPerCopier = 4 << 20
+// The two ways to move bytes in one direction.
+type (
+	directMove func(q opencl.Queue, pinned []byte, m opencl.Memory, offset int) (opencl.Event, error)
+	stagedMove func(s *stage, host []byte, offset int) error
 )
 
-func (b *Buffer[T]) copy(call string, host []T, move func(*stage, []byte, int) error) error {
+func (b *Buffer[T]) transfer(call string, host []T, direct directMove, staged stagedMove) error {
 	if len(host) != b.length {
 		return wrongArgument(call, "the slice has %d elements and the buffer %d", len(host), b.length)
 	}
@@ -132,19 +144,29 @@ func (b *Buffer[T]) copy(call string, host []T, move func(*stage, []byte, int) e
 	}
 	defer b.done()
 	bytes := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(host))), b.size)
-	failures := make([]error, max(1, min(maxCopiers, runtime.GOMAXPROCS(0), b.size/bytesPerCopier)))
-	copyPart := func(i int) {
-		from, to := b.size*i/len(failures), b.size*(i+1)/len(failures)
-		s := newStage(b.cut(from, to))
-		failures[i] = errors.Join(move(s, bytes[from:to], 0), s.finish())
+	if b.device.isPinned(bytes) {
+		done, err := direct(b.device.cl.Queue, bytes, b.memory, b.offset)
+		return failure(call, errors.Join(err, done.Wait()))
 	}
-	var copiers sync.WaitGroup
+	return failure(call, b.moveInParts(bytes, staged))
+}
+
+// moveInParts shares a long transfer among cores, since one copies at a tenth of the bus's speed.
+func (s span) moveInParts(host []byte, move stagedMove) error {
+	const maxParts, minPart = 16, 4 << 20
+	failures := make([]error, max(1, min(maxParts, runtime.GOMAXPROCS(0), s.size/minPart)))
+	movePart := func(i int) {
+		from, to := s.size*i/len(failures), s.size*(i+1)/len(failures)
+		part := newStage(s.cut(from, to))
+		failures[i] = errors.Join(move(part, host[from:to], 0), part.finish())
+	}
+	var others sync.WaitGroup
 	for i := 1; i < len(failures); i++ {
-		copiers.Go(func() { copyPart(i) })
+		others.Go(func() { movePart(i) })
 	}
-	copyPart(0)
-	copiers.Wait()
-	return failure(call, errors.Join(failures...))
+	movePart(0)
+	others.Wait()
+	return errors.Join(failures...)
 }
 
 // Close frees the buffer once the kernels that use it have run.

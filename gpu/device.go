@@ -76,8 +76,9 @@ type Device struct {
 
 	mu        sync.Mutex // guards what follows, and every resource of the device
 	open      map[*resource]struct{}
-	allocated int             // the bytes of its buffers
-	spare     []opencl.Pinned // of windowSize bytes each
+	pinned    map[*resource][]byte // of each open Pinned
+	allocated int                  // the bytes of its buffers
+	spare     []opencl.Pinned      // of windowSize bytes each
 }
 
 // Open opens the first of this rank's devices. It is not collective, and succeeds only once a
@@ -99,7 +100,7 @@ func (i Info) Open(ctx context.Context) (*Device, error) {
 	if err != nil {
 		return nil, fmt.Errorf("gpu: %w", err)
 	}
-	d := &Device{info: i, cl: connection, open: map[*resource]struct{}{}}
+	d := &Device{info: i, cl: connection, open: map[*resource]struct{}{}, pinned: map[*resource][]byte{}}
 	d.resource = resource{device: d, what: "device", release: func() {
 		for _, pinned := range d.spare {
 			pinned.Release()

@@ -98,6 +98,17 @@ func TestBuffersStartAtZeroAndKeepWhatIsWritten(t *testing.T) {
 	}
 }
 
+func TestPinnedMemoryNeedsNoStaging(t *testing.T) {
+	d := open(t)
+	host, b := must(NewPinned[int32](d, 7))(t), must(NewBuffer[int32](d, 4))(t)
+	copy(host.Slice, []int32{1, 2, 3})
+	check(t, b.Slice(1, 3).Write(host.Slice[1:3]))
+	check(t, b.Read(host.Slice[3:]))
+	if !slices.Equal(host.Slice, []int32{1, 2, 3, 0, 2, 3, 0}) || len(d.spare) > 0 {
+		t.Errorf("got %v through %d windows", host.Slice, len(d.spare))
+	}
+}
+
 func TestEveryKindOfArgument(t *testing.T) {
 	d := open(t)
 	in := must(Upload(d, [][4]float32{{1, 2, 3, 4}, {1, 1, 1, 1}, {0, 0, 0, 1}, {2, 0, 0, 0}}))(t)

@@ -57,6 +57,7 @@ func (r *resource) close() {
 	r.device.mu.Lock()
 	r.closed = true
 	delete(r.device.open, r)
+	delete(r.device.pinned, r)
 	r.device.mu.Unlock()
 	r.done()
 }

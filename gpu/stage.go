@@ -204,7 +204,7 @@ func (s *stage) loadAfter(w *window) error {
 func (s *stage) store(w *window) (err error) {
 	if dirty := w.dirty; !dirty.empty() {
 		w.dirty = extent{}
-		w.busy, err = s.device.cl.Queue.StartWrite(s.memory, s.offset+w.start+dirty.from, w.pinned.Bytes[dirty.from:dirty.to])
+		w.busy, err = s.device.cl.Queue.StartWrite(w.pinned.Bytes[dirty.from:dirty.to], s.memory, s.offset+w.start+dirty.from)
 	}
 	return err
 }

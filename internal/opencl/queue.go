@@ -81,12 +81,7 @@ func (q Queue) Read(dst []byte, m Memory, offset int) error {
 	return enqueueReadBuffer(q, m, 1, offset, len(dst), &dst[0], 0, nil, nil).err("clEnqueueReadBuffer")
 }
 
-// Write copies src, which is not empty, to the device, and waits until src may be changed.
-func (q Queue) Write(m Memory, offset int, src []byte) error {
-	return enqueueWriteBuffer(q, m, 1, offset, len(src), &src[0], 0, nil, nil).err("clEnqueueWriteBuffer")
-}
-
-// StartRead is Read without the wait. dst must be part of a Pinned.
+// StartRead is Read without the wait. dst must stay in place until the copy has ended.
 func (q Queue) StartRead(dst []byte, m Memory, offset int) (Event, error) {
 	var done Event
 	status := enqueueReadBuffer(q, m, 0, offset, len(dst), &dst[0], 0, nil, &done)
@@ -94,8 +89,8 @@ func (q Queue) StartRead(dst []byte, m Memory, offset int) (Event, error) {
 	return done, status.err("clEnqueueReadBuffer")
 }
 
-// StartWrite is Write without the wait. src must be part of a Pinned.
-func (q Queue) StartWrite(m Memory, offset int, src []byte) (Event, error) {
+// StartWrite queues a copy of src to the device. src must stay in place until it has ended.
+func (q Queue) StartWrite(src []byte, m Memory, offset int) (Event, error) {
 	var done Event
 	status := enqueueWriteBuffer(q, m, 0, offset, len(src), &src[0], 0, nil, &done)
 	flush(q)
