@@ -158,13 +158,10 @@ type Program struct {
 	Ranks  int
 }
 
-// Prepared lists the programs that the host lacks. If there are none, it is ready for Start.
-type Prepared struct{ Lacking []Lack }
-
-// Lack is a program that a host cannot find.
-type Lack struct {
+// Prepared says that a host is ready for Start, unless it lacks a program.
+type Prepared struct {
+	Lacks   *Refusal // why it cannot find Program
 	Program int
-	Why     Refusal
 }
 
 // Ship is gorun's call with the next piece of a program. An empty piece ends it.

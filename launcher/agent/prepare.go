@@ -14,11 +14,13 @@ import (
 	"syscall"
 
 	"github.com/vmihailenco/msgpack/v5"
+	"golang.org/x/sys/unix"
 
 	"github.com/gorun-mpi/gorun/internal/control"
 	"github.com/gorun-mpi/gorun/internal/devices"
 	"github.com/gorun-mpi/gorun/launcher/placement"
 	"github.com/gorun-mpi/gorun/launcher/program"
+	"github.com/gorun-mpi/gorun/launcher/redirect"
 	"github.com/gorun-mpi/gorun/launcher/remote"
 )
 
@@ -35,7 +37,6 @@ func (a *agent) prepare(plan *control.Prepare) (*control.Prepared, error) {
 		return nil, err
 	}
 	var ranks []*rank
-	var lacking []control.Lack
 	first := 0
 	for number, wanted := range plan.Programs {
 		hosts := plan.World.Hosts[first : first+wanted.Ranks]
@@ -47,9 +48,13 @@ func (a *agent) prepare(plan *control.Prepare) (*control.Prepared, error) {
 			env := environment(wanted.Env)
 			path, err := locate(wanted, env)
 			if err != nil {
-				lacking = append(lacking, control.Lack{Program: number, Why: *control.AsRefusal(err)})
+				return &control.Prepared{Lacks: control.AsRefusal(err), Program: number}, nil
 			}
-			resolved = command{args: slices.Concat([]string{path}, wanted.Args[1:]), env: env, dir: wanted.Dir}
+			libraries, err := redirect.Environment(path, env)
+			if err != nil {
+				return nil, err
+			}
+			resolved = command{args: slices.Concat([]string{path}, wanted.Args[1:]), env: append(env, libraries...), dir: wanted.Dir}
 		}
 		for i, host := range hosts {
 			if host == plan.Host {
@@ -63,9 +68,6 @@ func (a *agent) prepare(plan *control.Prepare) (*control.Prepared, error) {
 			}
 		}
 		first += wanted.Ranks
-	}
-	if len(lacking) > 0 {
-		return &control.Prepared{Lacking: lacking}, nil
 	}
 	a.prepared[plan.World.First] = ranks
 	return &control.Prepared{}, a.equip(ranks, plan)
@@ -98,7 +100,7 @@ func inherit(fd int) *os.File {
 }
 
 func checkFolder(dir string) error {
-	if err := syscall.Access(dir+"/.", 1); err != nil {
+	if err := syscall.Access(dir+"/.", unix.X_OK); err != nil {
 		return fmt.Errorf("cannot enter the working folder %s: %w", dir, err)
 	}
 	return nil
@@ -109,7 +111,12 @@ func environment(extra []string) []string {
 	inherited := slices.DeleteFunc(os.Environ(), func(setting string) bool {
 		return strings.HasPrefix(setting, control.OwnerVariable+"=") || strings.HasPrefix(setting, "PMI_")
 	})
-	return append(inherited, extra...)
+	return lastWins(inherited, extra)
+}
+
+// lastWins joins lists of NAME=VALUE, and keeps one setting of each name.
+func lastWins(lists ...[]string) []string {
+	return (&exec.Cmd{Env: slices.Concat(lists...)}).Environ()
 }
 
 // locate prefers the very path that gorun found, so that all hosts run the same Python.
@@ -150,8 +157,11 @@ func (a *agent) equip(ranks []*rank, plan *control.Prepare) error {
 		if r.cpus != nil {
 			share = len(r.cpus)
 		}
-		// With one P, a goroutine that wakes would wait milliseconds behind one that spins.
-		defaults := []string{"GOMAXPROCS=" + strconv.Itoa(max(share, 2))}
+		defaults := []string{
+			"GOMAXPROCS=" + strconv.Itoa(max(share, 2)), // with 1, a woken goroutine waits milliseconds behind one that spins
+			"PYTHONUNBUFFERED=1",                        // or what it has printed is lost when the job is ended
+		}
+		foreign := redirect.RankEnvironment(r.welcome.Rank, len(plan.World.Hosts), local, len(ranks))
 		own := []string{
 			"PWD=" + r.dir,
 			"GORUN_COMMAND=" + self,
@@ -160,8 +170,7 @@ func (a *agent) equip(ranks []*rank, plan *control.Prepare) error {
 			"GORUN_LOCAL_RANK=" + strconv.Itoa(local),
 			fmt.Sprintf("%s=%d:%s", control.AgentVariable, r.id, a.listener.Addr()),
 		}
-		lastWins := exec.Cmd{Env: slices.Concat(defaults, r.env, own, plan.RankEnv[r.welcome.Rank])}
-		r.env = lastWins.Environ()
+		r.env = lastWins(defaults, r.env, own, foreign, plan.RankEnv[r.welcome.Rank])
 	}
 	return nil
 }

@@ -167,7 +167,7 @@ func describeExit(p *process, how *control.Exited) string {
 
 func (j *job) dropped(p *process) {
 	if j.cause == nil && !p.gone() && len(j.processes) > 1 {
-		text := fmt.Sprintf("%v on %s: its program ended without finishing, though the script around it runs on", p, p.host.Name)
+		text := fmt.Sprintf("%v on %s dropped out of the job without finishing, though it or a script around it runs on", p, p.host.Name)
 		j.died([]*process{p}, &cause{text: text, status: 1})
 	}
 }

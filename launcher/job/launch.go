@@ -198,17 +198,16 @@ func (j *job) prepare(h *host, plan control.Prepare, files []file) error {
 		prepared, err := control.Await[control.Prepared](j.ctx, h.conn.Ask(&plan))
 		if err != nil {
 			return j.blame(h, err)
-		} else if len(prepared.Lacking) == 0 {
+		} else if prepared.Lacks == nil {
 			return nil
 		}
-		lack := prepared.Lacking[0]
-		switch wanted := &plan.Programs[lack.Program]; {
-		case files[lack.Program].digest == nil || shipped[lack.Program]:
-			err = &lack.Why
+		switch wanted := &plan.Programs[prepared.Program]; {
+		case files[prepared.Program].digest == nil || shipped[prepared.Program]:
+			err = prepared.Lacks
 		case wanted.Digest == "":
-			wanted.Digest, err = files[lack.Program].digest()
+			wanted.Digest, err = files[prepared.Program].digest()
 		default:
-			shipped[lack.Program], err = true, j.ship(h, wanted)
+			shipped[prepared.Program], err = true, j.ship(h, wanted)
 		}
 		if err != nil {
 			return j.blame(h, err)

@@ -58,7 +58,7 @@ func (w *Writer) summary() string {
 		lines = append(lines, fmt.Sprintf("%-14s %10v in %d calls", name, round(t.time[name]), t.calls[name]))
 	}
 	for _, transport := range largestFirst(t.bytes) {
-		lines = append(lines, fmt.Sprintf("%d bytes went over %s", t.bytes[transport], transport))
+		lines = append(lines, fmt.Sprintf("%d bytes went over %s links", t.bytes[transport], transport))
 	}
 	if late := largestFirst(t.waitedOn); len(late) > 0 {
 		lines = append(lines, fmt.Sprintf("The others waited longest for %s: %v", w.tracks[late[0]].name, round(t.waitedOn[late[0]])))

@@ -74,7 +74,7 @@ func (w *Writer) Add(process int, name string, part *control.Trace, clockOffset 
 		quoted[i] = quote(name)
 	}
 	origin := w.origin + int64(clockOffset)
-	for _, call := range part.Spans {
+	for call := range part.Spans() {
 		if call.Name < 0 || call.Name >= len(quoted) {
 			continue
 		}
