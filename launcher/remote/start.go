@@ -14,10 +14,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
-
-	"golang.org/x/sync/semaphore"
 
 	"github.com/gorun-mpi/gorun/launcher/hosts"
 )
@@ -30,9 +27,6 @@ type Options struct {
 
 // startPatience is how long a start may make no progress. Schedulers run a node's prolog in it.
 const startPatience = time.Minute
-
-// starting bounds the logins that are under way at once.
-var starting = sync.OnceValue(func() *semaphore.Weighted { return semaphore.NewWeighted(128) })
 
 // Start runs this build of gorun with args on a host, where it must call [Accept], and returns an
 // encrypted stream to it. The context covers only the start. Closing the stream ends the carrier,
@@ -54,10 +48,6 @@ func start(ctx context.Context, host string, options Options, args []string) (io
 	if err != nil {
 		return nil, err
 	}
-	if err := starting().Acquire(ctx, 1); err != nil {
-		return nil, err
-	}
-	defer starting().Release(1)
 	args = append([]string{self.installedPath(), self.digest, strconv.FormatInt(self.size, 10), publicText(key)}, args...)
 	carrier, err := startProcess(options.carrier(host, startCommand(args...)))
 	if err != nil {
