@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/gorun-mpi/gorun/launcher/agent"
+	"github.com/gorun-mpi/gorun/launcher/doctor"
 	"github.com/gorun-mpi/gorun/launcher/job"
 	"github.com/gorun-mpi/gorun/launcher/options"
 	"github.com/gorun-mpi/gorun/launcher/remote"
@@ -32,6 +33,8 @@ func run(args []string) int {
 			return report(err, statusUsage)
 		}
 		return job.Run(spec)
+	case "doctor":
+		return doctor.Main(args[1:])
 	case "status":
 		return report(showStatus(args[1:]), 1)
 	case "version":
