@@ -1,18 +1,135 @@
 package core
 
 import (
-	"github.com/gorun-mpi/gorun/runtime/engine"
-	"github.com/gorun-mpi/gorun/transport"
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"github.com/gorun-mpi/gorun/collectives"
+	"github.com/gorun-mpi/gorun/collectives/ledger"
 )
 
-type (
-	collectiveState   struct{}
-	collectiveRuntime struct{}
+// More causes that an Error may have.
+var (
+	ErrMismatch = errors.New("the ranks disagree on a collective")
+	ErrBroken   = errors.New("the communicator is broken")
+	ErrBusy     = errors.New("another goroutine is in a collective on the communicator; each needs a Dup or a Start of its own")
+	ErrOverlap  = errors.New("the buffers overlap, and not as in a call that works in place")
 )
 
-func (c *Comm) closeCollective() error                        { return nil }
-func (rt *Runtime) finishCollectives() error                  { return nil }
-func (rt *Runtime) checkCollectives() error                   { return nil }
-func (rt *Runtime) collectiveSignal(transport.Peer, []byte)   {}
-func (rt *Runtime) collectiveSleeps(engine.Envelope)          {}
-func (rt *Runtime) describeCollective(engine.Envelope) string { return "a collective" }
+// collectiveState is a communicator's part in collectives. Whoever makes it busy owns the rest.
+type collectiveState struct {
+	use atomic.Int32
+
+	account   *account          // nil before the first call
+	team      *collectives.Team // nil before the first call that communicates
+	messenger messenger
+	boardWait boardWait
+	lists     [2][]collectives.Buffer // room for the v forms' blocks
+	transient bool                    // it serves one Start, which is not worth a board
+}
+
+// The values of use.
+const (
+	idle = iota
+	busy
+	retired
+)
+
+// enter begins a collective call whose arguments have been checked. If it succeeds, leave must follow.
+func (c *Comm) enter(call ledger.Call) error {
+	s := &c.collective
+	if c.closed.Load() {
+		return errCommClosed
+	}
+	if !s.use.CompareAndSwap(idle, busy) {
+		return ErrBusy
+	}
+	if s.account == nil {
+		s.account = c.rt.openAccount(c)
+	}
+	if err := s.account.enter(call); err != nil {
+		c.vacate()
+		return err
+	}
+	return nil
+}
+
+// join is enter for a call that communicates.
+func (c *Comm) join(ctx context.Context, call ledger.Call, fault error) (*collectives.Team, error) {
+	if fault == nil && uint(call.Root) >= uint(len(c.peers)) {
+		fault = c.noSuchRoot()
+	}
+	if fault == nil {
+		fault = c.enter(call)
+	}
+	if fault != nil {
+		return nil, c.failCall(call, fault)
+	}
+	s := &c.collective
+	s.messenger.ctx, s.messenger.call = ctx, call
+	if s.team != nil {
+		return s.team, nil
+	}
+	if err := c.formTeam(); err != nil {
+		return nil, c.leave(err)
+	}
+	return s.team, nil
+}
+
+func (c *Comm) formTeam() error {
+	s := &c.collective
+	s.messenger.comm = c
+	place := collectives.Place{Hosts: make([]int, len(c.peers))}
+	for rank, peer := range c.peers {
+		var err error
+		if place.Hosts[rank], err = c.rt.hostOf(peer); err != nil {
+			return err
+		}
+	}
+	if !s.transient {
+		place.Host = boardHost{&s.messenger, place.Hosts}
+	}
+	s.team = collectives.NewTeam(&s.messenger, c.rank, place)
+	return nil
+}
+
+// leave ends a call that join began. After an error the ranks are out of step, so it breaks the
+// communicator's collectives for all of them.
+func (c *Comm) leave(err error) error {
+	s := &c.collective
+	if err != nil {
+		err = c.failCall(s.messenger.call, s.account.abandon(s.messenger.call, err))
+	}
+	s.messenger.ctx = nil
+	c.vacate()
+	return err
+}
+
+func (c *Comm) vacate() {
+	c.collective.use.Store(idle)
+	if c.closed.Load() {
+		_ = c.closeCollective() // Close found it busy, and has returned
+	}
+}
+
+func (c *Comm) failCall(call ledger.Call, cause error) error {
+	root := NoRank
+	if call.Kind.Rooted() {
+		root = int(call.Root)
+	}
+	return c.Fail(call.Kind.String(), root, NoTag, cause)
+}
+
+// closeCollective releases the board, and has the rank's calls compared with its neighbour's.
+func (c *Comm) closeCollective() error {
+	s := &c.collective
+	if !s.use.CompareAndSwap(idle, retired) || s.account == nil {
+		return nil
+	}
+	s.account.close()
+	if s.team == nil {
+		return nil
+	}
+	return c.Fail("Close", NoRank, NoTag, s.team.Close())
+}

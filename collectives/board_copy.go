@@ -1,0 +1,179 @@
+package collectives
+
+// The algorithms here move data through the board, a piece at a time: one copy in, and one copy
+// out for each rank that wants them. Packers work straight on the board's memory.
+
+// pieceBytes returns how much a part of a step should hold. Ranks that run side by side want pieces
+// no longer than brief, so that the reader starts early and finds them in the cache. Ranks that
+// take turns want long ones, so that they seldom have to switch.
+func (t *Team) pieceBytes(brief, steps, parts int) int {
+	if t.traits&crowded != 0 {
+		brief = turnBytes
+	}
+	return min(brief, t.board.Room(steps, parts))
+}
+
+const (
+	streamBytes = 16 << 10  // for data that flow one way
+	swapBytes   = 64 << 10  // for data that flow both ways, where no rank is idle at the start
+	turnBytes   = 256 << 10 // for ranks that take turns
+)
+
+// boardBcast lets the root run ahead of the others as far as the board has room.
+// Cost: one step for each piece.
+func boardBcast(t *Team, data Buffer, root int) error {
+	b, length := t.board, t.pieceBytes(streamBytes, 1, 1)
+	for at := 0; at == 0 || at < data.size; at += length {
+		step, err := b.Begin(min(length, data.size-at), 1)
+		if err != nil {
+			return err
+		}
+		if t.rank == root {
+			if err := data.Pack(b.Part(&step, root), at); err != nil {
+				return err
+			}
+			b.Post(&step, 1)
+		} else {
+			if err := b.Await(&step, root, 1); err != nil {
+				return err
+			}
+			if err := data.Unpack(b.Part(&step, root), at); err != nil {
+				return err
+			}
+		}
+		b.Finish(&step)
+	}
+	return nil
+}
+
+// boardGather has each rank post a piece of its block, for the root or for everyone.
+// Cost: one step for each piece.
+func boardGather(t *Team, dst Blocks, src Buffer, root int) error {
+	b, length, end := t.board, t.pieceBytes(swapBytes, 1, t.size), dst.longest()
+	for at := 0; at == 0 || at < end; at += length {
+		step, err := b.Begin(min(length, end-at), t.size)
+		if err != nil {
+			return err
+		}
+		if t.rank != root {
+			if err := src.Pack(b.Part(&step, t.rank), at); err != nil {
+				return err
+			}
+			b.Post(&step, 1)
+		}
+		if t.wants(root) {
+			if err := Copy(dst.At(t.rank).Piece(at, length), src.Piece(at, length)); err != nil {
+				return err
+			}
+			for distance := 1; distance < t.size; distance++ {
+				from := t.behind(distance)
+				if err := b.Await(&step, from, 1); err != nil {
+					return err
+				}
+				if err := dst.At(from).Unpack(b.Part(&step, from), at); err != nil {
+					return err
+				}
+			}
+		}
+		b.Finish(&step)
+	}
+	return nil
+}
+
+// boardScatter has the root fill every other rank's part.
+// Cost: one step for each piece.
+func boardScatter(t *Team, dst Buffer, src Blocks, root int) error {
+	b, length := t.board, t.pieceBytes(streamBytes, 1, t.size)
+	for at := 0; at == 0 || at < dst.size; at += length {
+		step, err := b.Begin(min(length, dst.size-at), t.size)
+		if err != nil {
+			return err
+		}
+		if t.rank == root {
+			for distance := 1; distance < t.size; distance++ {
+				to := t.ahead(distance)
+				if err := src.At(to).Pack(b.Part(&step, to), at); err != nil {
+					return err
+				}
+				b.PostFor(&step, to, 1)
+			}
+			err = Copy(dst.Piece(at, length), src.At(root).Piece(at, length))
+		} else if err = b.Await(&step, t.rank, 1); err == nil {
+			err = dst.Unpack(b.Part(&step, t.rank), at)
+		}
+		if err != nil {
+			return err
+		}
+		b.Finish(&step)
+	}
+	return nil
+}
+
+// leastSwap is the shortest piece worth cutting from a block. Where the board has no room for one
+// for every pair of ranks, a step serves only some of the turns.
+const leastSwap = 4 << 10
+
+// boardAlltoall has each rank post a piece for each of its partners, and then take theirs. The
+// pieces that it takes replace those that it posted, so it works in place.
+// Cost: one step for each piece, or several if the ranks are many.
+func boardAlltoall(t *Team, dst, src Blocks) error {
+	b, n, others := t.board, src.block, t.size-1
+	room := b.Room(1, t.size)
+	length, turns := n, t.size
+	if n*others > min(room, swapBytes) {
+		length = min(n, room, max(t.pieceBytes(swapBytes, 1, t.size*others), leastSwap))
+		if length*others > room {
+			turns = room / length
+		}
+	}
+	for at := 0; at == 0 || at < n; at += max(length, 1) {
+		for first := 0; first < t.size; first += turns {
+			if err := t.swapOnBoard(&dst, &src, at, min(length, n-at), first, min(first+turns, t.size)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// swapOnBoard trades one piece of a block with the partner of each turn from first to before end.
+func (t *Team) swapOnBoard(dst, src *Blocks, at, length, first, end int) error {
+	// A part has a slot for each turn, but for the one in which its owner meets itself.
+	slot := func(part []byte, owner, turn int) []byte {
+		if alone := t.wrap(2 * owner); first <= alone && alone < turn {
+			turn--
+		}
+		return part[(turn-first)*length:][:length]
+	}
+	b := t.board
+	step, err := b.Begin(min(end-first, t.size-1)*length, t.size)
+	if err != nil {
+		return err
+	}
+	own := b.Part(&step, t.rank)
+	for turn := first; turn < end; turn++ {
+		if partner := t.partner(turn); partner != t.rank {
+			if err := src.whole.Pack(slot(own, t.rank, turn), partner*src.block+at); err != nil {
+				return err
+			}
+		}
+	}
+	b.Post(&step, 1)
+	if first == 0 {
+		if err := Copy(dst.At(t.rank).Piece(at, length), src.At(t.rank).Piece(at, length)); err != nil {
+			return err
+		}
+	}
+	for turn := first; turn < end; turn++ {
+		if partner := t.partner(turn); partner != t.rank {
+			if err := b.Await(&step, partner, 1); err != nil {
+				return err
+			}
+			if err := dst.whole.Unpack(slot(b.Part(&step, partner), partner, turn), partner*dst.block+at); err != nil {
+				return err
+			}
+		}
+	}
+	b.Finish(&step)
+	return nil
+}

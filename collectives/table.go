@@ -1,0 +1,191 @@
+package collectives
+
+import "github.com/gorun-mpi/gorun/collectives/reduce"
+
+// traits are facts about a team or a call. Every rank knows them, and knows the same.
+type traits uint16
+
+const (
+	shared      traits = 1 << iota // the ranks are on one host, and have a board or may yet get one
+	crowded                        // that host has more ranks than CPUs
+	networked                      // the ranks are on several hosts
+	clustered                      // some of those hosts have several ranks
+	consecutive                    // each host's ranks follow each other
+
+	even     // all blocks have one length
+	commutes // the operation may combine data out of rank order
+	pairwise // partial results can be passed on, which an exact sum's cannot
+	narrow   // an element fits any part of any board
+
+	// The usual needs of an algorithm.
+	ordered      = pairwise
+	unordered    = pairwise | commutes
+	folding      = shared | narrow
+	accumulating = shared | narrow | pairwise | commutes
+)
+
+// widest is the longest element that is narrow.
+const widest = 512
+
+func traitsOf(op *reduce.Op) traits {
+	var call traits
+	if op.Commutes() {
+		call |= commutes
+	}
+	if op.Exact() == nil {
+		call |= pairwise
+	}
+	if op.Size() <= widest {
+		call |= narrow
+	}
+	return call
+}
+
+// A row offers an algorithm. The first row that is able and suitable is chosen.
+type row[F any] struct {
+	run   F
+	needs traits // without these it would be wrong
+
+	// It suits calls that have these traits too, and that stay within the limits that are not zero.
+	when  traits
+	ranks int
+	bytes int // n, as the costs have it
+	total int // n p
+}
+
+type (
+	reducer  func(t *Team, dst, src []byte, op *reduce.Op, root int) error
+	gatherer func(t *Team, dst Blocks, src Buffer, root int) error
+
+	barrierRow       = row[func(t *Team) error]
+	bcastRow         = row[func(t *Team, data Buffer, root int) error]
+	scatterRow       = row[func(t *Team, dst Buffer, src Blocks, root int) error]
+	alltoallRow      = row[func(t *Team, dst, src Blocks) error]
+	reduceScatterRow = row[func(t *Team, dst []byte, src [][]byte, op *reduce.Op) error]
+)
+
+type table struct {
+	barrier                         []barrierRow
+	bcast                           []bcastRow
+	gather, allgather               []row[gatherer]
+	scatter                         []scatterRow
+	alltoall                        []alltoallRow
+	reduce, allreduce, scan, exscan []row[reducer]
+	reduceScatter                   []reduceScatterRow
+}
+
+const kib = 1 << 10
+
+// standard is the one place where algorithms are chosen. The choice rests on bytes and never on
+// elements, because ranks may describe the same data by different types.
+var standard = table{
+	barrier: []barrierRow{
+		{run: flatBarrier, needs: shared, ranks: 8},
+		{run: combiningBarrier, needs: shared},
+		{run: hostsBarrier, needs: clustered},
+		{run: disseminationBarrier, ranks: 2},
+		{run: treeBarrier, when: crowded},
+		{run: disseminationBarrier},
+	},
+	bcast: []bcastRow{
+		{run: boardBcast, needs: shared},
+		{run: hostsBcast, needs: clustered},
+		{run: treeBcast, ranks: 2},
+		{run: treeBcast, bytes: 64 * kib},
+		{run: halvesBcast, when: networked},
+		{run: treeBcast},
+	},
+	gather: []row[gatherer]{
+		{run: boardGather, needs: shared},
+		{run: directGather, ranks: 8},
+		{run: treeGather, needs: even, bytes: 1 * kib},
+		{run: directGather},
+	},
+	scatter: []scatterRow{
+		{run: boardScatter, needs: shared},
+		{run: directScatter, ranks: 8},
+		{run: treeScatter, bytes: 1 * kib},
+		{run: directScatter},
+	},
+	allgather: []row[gatherer]{
+		{run: boardGather, needs: shared},
+		{run: hostsAllgather, needs: clustered | consecutive | even},
+		{run: circulantAllgather, ranks: 2},
+		{run: treeAllgather, needs: even, when: crowded, total: 16 * kib},
+		{run: circulantAllgather},
+	},
+	alltoall: []alltoallRow{
+		{run: boardAlltoall, needs: shared},
+		{run: pairwiseAlltoall, ranks: 3},
+		{run: bruckAlltoall, bytes: 1 * kib},
+		{run: pairwiseAlltoall},
+	},
+	reduce: []row[reducer]{
+		{run: flatReduce, needs: folding, total: 32 * kib},
+		{run: chainReduce, needs: accumulating, ranks: 32},
+		{run: slicedReduce, needs: folding},
+		{run: hostsReduce, needs: clustered | unordered},
+		{run: hostsReduce, needs: clustered | consecutive | ordered},
+		{run: treeReduce, needs: ordered, ranks: 2},
+		{run: treeReduce, needs: ordered, bytes: 64 * kib},
+		{run: halvesReduce, needs: unordered, when: networked},
+		{run: treeReduce, needs: ordered},
+		{run: widened(func(t *table) []row[reducer] { return t.reduce })},
+	},
+	allreduce: []row[reducer]{
+		{run: flatReduce, needs: folding, ranks: 2, bytes: 8 * kib},
+		{run: flatReduce, needs: folding, ranks: 8, total: 1 * kib},
+		{run: combiningAllreduce, needs: folding | ordered, bytes: 1 * kib},
+		{run: combiningAllreduce, needs: folding | ordered, when: crowded, bytes: 16 * kib},
+		{run: relayAllreduce, needs: accumulating, ranks: 2},
+		{run: slicedReduce, needs: folding, bytes: 512 * kib},
+		{run: relayAllreduce, needs: accumulating, ranks: 32},
+		{run: slicedReduce, needs: folding},
+		{run: hostsAllreduce, needs: clustered | unordered},
+		{run: hostsAllreduce, needs: clustered | consecutive | ordered},
+		{run: doublingAllreduce, needs: ordered, ranks: 2, bytes: 64 * kib},
+		{run: treeAllreduce, needs: ordered, when: crowded, bytes: 64 * kib},
+		{run: doublingAllreduce, needs: ordered, bytes: 16 * kib},
+		{run: halvesAllreduce, needs: unordered},
+		{run: doublingAllreduce, needs: ordered},
+		{run: widened(func(t *table) []row[reducer] { return t.allreduce })},
+	},
+	reduceScatter: []reduceScatterRow{
+		{run: slicedReduceScatter, needs: folding, bytes: 32 * kib},
+		{run: relayReduceScatter, needs: accumulating},
+		{run: slicedReduceScatter, needs: folding},
+		{run: ringReduceScatter, needs: unordered, ranks: 3},
+		{run: circulantReduceScatter, needs: unordered, bytes: 64 * kib},
+		{run: ringReduceScatter, needs: unordered},
+		{run: treesReduceScatter, needs: ordered},
+		{run: widenedReduceScatter},
+	},
+	scan: []row[reducer]{
+		{run: doublingScan, needs: ordered},
+		{run: widened(func(t *table) []row[reducer] { return t.scan })},
+	},
+	exscan: []row[reducer]{
+		{run: doublingExscan, needs: ordered},
+		{run: widened(func(t *table) []row[reducer] { return t.exscan })},
+	},
+}
+
+// choose returns the algorithm for a call. It opens the board when a call first needs it.
+func choose[F any](t *Team, rows []row[F], bytes int, call traits) (F, error) {
+	for i := 0; ; i++ {
+		r := &rows[i]
+		if (r.needs|r.when)&^(t.traits|call) != 0 ||
+			exceeds(t.size, r.ranks) || exceeds(bytes, r.bytes) || exceeds(bytes*t.size, r.total) {
+			continue
+		}
+		if r.needs&shared == 0 || t.board != nil {
+			return r.run, nil
+		}
+		if err := t.openBoard(); err != nil {
+			return r.run, err
+		}
+		i = -1 // the traits have changed
+	}
+}
+
+func exceeds(value, limit int) bool { return limit != 0 && value > limit }

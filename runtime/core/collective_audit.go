@@ -1,0 +1,276 @@
+package core
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/gorun-mpi/gorun/collectives/ledger"
+	"github.com/gorun-mpi/gorun/transport"
+)
+
+// Ranks that disagree on a collective do not always exchange a message that shows it: both may
+// wait, or neither. So a rank shows its ledger to the next rank whenever it has waited for long,
+// and when it closes the communicator. If any two ranks differ, then so do two neighbours.
+
+// stallTime is how long a call sleeps before it wonders whether the others are in the same one.
+const stallTime = 50 * time.Millisecond
+
+// An account is what this rank knows of the collectives on one communicator. It can be older than
+// the communicator, if another rank has news first, and it lasts until the previous rank's closed
+// ledger has been compared.
+type account struct {
+	rt      *Runtime
+	context uint64
+
+	mutex   sync.Mutex
+	own     ledger.Ledger    // the rank's call in progress may read it without the mutex
+	peers   []transport.Peer // nil until this rank has made a call
+	heard   *report          // the previous rank's latest
+	relayed uint64           // the latest stall that the next rank has been told of
+	sleeper uint64           // the latest call that has slept
+	timer   *time.Timer
+	broken  *breakage
+	seen    bool // a call has returned it
+}
+
+// A report is a rank's ledger on its way to another.
+type report struct {
+	Ledger ledger.Ledger
+	Rank   int    // the recipient's
+	Stall  uint64 // the call in which some rank has waited for long, if that is the occasion
+	Aside  bool   // it is not from the previous rank
+
+	from transport.Peer
+}
+
+// enter records a call, unless the communicator is broken.
+func (a *account) enter(call ledger.Call) error {
+	a.mutex.Lock()
+	if a.broken == nil {
+		if a.own.Enter(call); a.heard != nil && a.own.Calls >= a.heard.Ledger.Calls {
+			a.audit()
+		}
+	}
+	err := a.refusal()
+	a.mutex.Unlock()
+	return err
+}
+
+func (a *account) refusal() error {
+	if a.broken == nil {
+		return nil
+	}
+	a.seen = true
+	return a.broken
+}
+
+// sleeping starts the clock on a call that has gone to sleep.
+func (a *account) sleeping() {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if a.sleeper == a.own.Calls {
+		return
+	}
+	if a.sleeper = a.own.Calls; a.timer == nil {
+		a.timer = time.AfterFunc(stallTime, a.stalled)
+	} else {
+		a.timer.Reset(stallTime)
+	}
+}
+
+func (a *account) stalled() {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if a.sleeper == a.own.Calls && !a.own.Closed {
+		a.audit()
+		a.relay(a.sleeper)
+	}
+}
+
+// relay shows the next rank this one's ledger, once for each stall.
+func (a *account) relay(stall uint64) {
+	if stall > a.relayed && !a.own.Closed {
+		a.relayed = stall
+		a.reportToNext(stall)
+	}
+}
+
+func (a *account) reportToNext(stall uint64) {
+	if len(a.peers) > 1 && a.broken == nil {
+		next := (a.own.Rank + 1) % len(a.peers)
+		a.rt.signal(a.peers[next], signal{Context: a.context, Report: &report{Ledger: a.own, Rank: next, Stall: stall}})
+	}
+}
+
+// show has some other rank compare its ledger with this one's.
+func (a *account) show(rank int) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	a.rt.signal(a.peers[rank], signal{Context: a.context, Report: &report{Ledger: a.own, Rank: rank, Aside: true}})
+}
+
+// hear takes another rank's ledger.
+func (a *account) hear(r *report) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if a.peers == nil {
+		a.own.Rank = r.Rank
+	}
+	if r.Aside {
+		a.compare(r)
+		return
+	}
+	a.heard = r
+	a.audit()
+	a.forgetIfSettled()
+}
+
+// audit compares with the previous rank's ledger, and keeps that for as long as it can tell more.
+func (a *account) audit() {
+	r := a.heard
+	if r == nil {
+		return
+	}
+	if a.compare(r); a.own.Calls >= r.Ledger.Calls && !r.Ledger.Closed {
+		a.heard = nil
+		a.relay(r.Stall)
+	}
+}
+
+func (a *account) compare(r *report) {
+	dispute := ledger.Compare(&a.own, &r.Ledger)
+	if dispute == nil {
+		return
+	}
+	b := disputed(dispute)
+	if a.peers == nil {
+		a.rt.signal(r.from, signal{Context: a.context, Breakage: b, Unspread: true})
+	}
+	a.breakAll(b)
+}
+
+// close says that this rank will make no more calls.
+func (a *account) close() {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if a.own.Closed {
+		return
+	}
+	if a.own.Closed = true; a.timer != nil {
+		a.timer.Stop()
+	}
+	a.audit()
+	a.reportToNext(0)
+	a.forgetIfSettled()
+}
+
+func (a *account) forgetIfSettled() {
+	if !a.own.Closed || a.unseen() != nil {
+		return
+	}
+	if len(a.peers) == 1 || a.broken != nil || a.heard != nil && a.heard.Ledger.Closed {
+		a.rt.forgetAccount(a)
+	}
+}
+
+// unseen returns a disagreement that no call has told the program of.
+func (a *account) unseen() error {
+	if a.broken == nil || a.seen || a.broken.Causes&byMismatch == 0 {
+		return nil
+	}
+	return &Error{Op: "Close", Rank: a.own.Rank, Peer: NoRank, Tag: NoTag, Err: a.broken}
+}
+
+// abandon breaks the communicator because a call has failed, and returns that call's cause.
+func (a *account) abandon(call ledger.Call, err error) error {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	b, described := errors.AsType[*breakage](err)
+	switch {
+	case described:
+	case errors.Is(err, ErrRankFailed):
+		b = &breakage{Causes: byFailure, Text: err.Error(), local: err}
+	case errors.Is(err, ErrRankFinished):
+		b = &breakage{Causes: byFinish, Text: fmt.Sprintf("rank %d cannot go on with %v: %v", a.own.Rank, call, err)}
+	default:
+		b = &breakage{Text: fmt.Sprintf("%v: rank %d gave up %v: %v", ErrBroken, a.own.Rank, call, err), local: err}
+	}
+	a.breakAll(b)
+	a.seen = true
+	return b
+}
+
+// breakAll makes collectives fail on every rank. Since the launcher tells all of them of a death,
+// that news only goes round the ring, in case it was just a link that broke.
+func (a *account) breakAll(b *breakage) {
+	if !a.breakHere(b) {
+		return
+	}
+	for distance := 1; distance < len(a.peers); distance++ {
+		peer := a.peers[(a.own.Rank+distance)%len(a.peers)]
+		if a.rt.failureOf(peer) != nil {
+			continue
+		}
+		a.rt.signal(peer, signal{Context: a.context, Breakage: b, Unspread: b.Causes&byFailure != 0})
+		if b.Causes&byFailure != 0 {
+			return
+		}
+	}
+}
+
+// breakHere reports whether this is the first breakage, which is the one that stands.
+func (a *account) breakHere(b *breakage) bool {
+	if a.broken != nil {
+		return false
+	}
+	// Later calls were not cancelled themselves, so their errors must not say that they were.
+	if a.broken = (&breakage{Causes: b.Causes, Text: b.Text}); b.Causes&byFailure != 0 {
+		a.broken = b
+	}
+	if !a.own.Closed {
+		a.rt.engine.Break(a.context|1, a.broken)
+	}
+	return true
+}
+
+// A breakage is why a communicator's collectives no longer work.
+type breakage struct {
+	Text   string
+	Causes causes
+	local  error // the cause itself, on the rank where it arose
+}
+
+// causes are the errors that a breakage matches, in a form that can travel.
+type causes uint8
+
+const (
+	byMismatch causes = 1 << iota
+	byLength
+	byFinish
+	byFailure
+)
+
+func disputed(d *ledger.Dispute) *breakage {
+	b := &breakage{Causes: byMismatch, Text: fmt.Sprintf("%v: %s", ErrMismatch, d.Text)}
+	if d.Left {
+		b.Causes |= byFinish
+	}
+	return b
+}
+
+func (b *breakage) Error() string { return b.Text }
+
+func (b *breakage) Unwrap() []error {
+	errs := []error{ErrBroken}
+	for bit, err := range []error{ErrMismatch, ErrLength, ErrRankFinished, ErrRankFailed} {
+		if b.Causes&(1<<bit) != 0 {
+			errs = append(errs, err)
+		}
+	}
+	if b.local != nil {
+		errs = append(errs, b.local)
+	}
+	return errs
+}
