@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
+	"github.com/gorun-mpi/gorun/collectives/reduce"
 	"github.com/gorun-mpi/gorun/runtime/core"
 	"github.com/gorun-mpi/gorun/runtime/engine"
 	"github.com/gorun-mpi/gorun/runtime/mpi"
@@ -31,12 +33,59 @@ func Recv[T any](ctx context.Context, c *mpi.Comm, dst *Buffer[T], from, tag int
 	return status, err
 }
 
+// Bcast is [mpi.Bcast] on a device.
+func Bcast[T any](ctx context.Context, c *mpi.Comm, buf *Buffer[T], root int) error {
+	return exchange(c, "Bcast", root, core.NoTag, buf, buf, func(c *core.Comm, buf, _ engine.Buffer) error {
+		return c.Bcast(ctx, buf, root)
+	})
+}
+
+// Allreduce is [mpi.Allreduce] on a device. dst may be src. The host does the arithmetic.
+func Allreduce[T any](ctx context.Context, c *mpi.Comm, dst, src *Buffer[T], op mpi.Op[T]) error {
+	var reduction *reduce.Op
+	if op != nil {
+		reduction = (*reduce.Op)(op())
+	}
+	return exchange(c, "Allreduce", mpi.NoRank, core.NoTag, dst, src, func(c *core.Comm, dst, src engine.Buffer) error {
+		return c.Allreduce(ctx, dst, src, reduction)
+	})
+}
+
+// Allgather is [mpi.Allgather] on a device. src may be this rank's own block of dst.
+func Allgather[T any](ctx context.Context, c *mpi.Comm, dst, src *Buffer[T]) error {
+	whole, own := dst.bytes(), src.bytes()
+	inPlace := whole.size == own.size*c.Size() && own == whole.cut(c.Rank()*own.size, (c.Rank()+1)*own.size)
+	if inPlace {
+		src = dst
+	}
+	return exchange(c, "Allgather", mpi.NoRank, core.NoTag, dst, src, func(c *core.Comm, dst, src engine.Buffer) error {
+		if inPlace {
+			src = core.InPlace
+		}
+		return c.Allgather(ctx, dst, src)
+	})
+}
+
+// Alltoall is [mpi.Alltoall] on a device. dst may be src.
+func Alltoall[T any](ctx context.Context, c *mpi.Comm, dst, src *Buffer[T]) error {
+	return exchange(c, "Alltoall", mpi.NoRank, core.NoTag, dst, src, func(c *core.Comm, out, in engine.Buffer) error {
+		if src.Len()%c.Size() != 0 {
+			cause := fmt.Errorf("%w: %d elements do not divide among %d ranks", mpi.ErrLength, src.Len(), c.Size())
+			return c.Fail("Alltoall", mpi.NoRank, core.NoTag, cause)
+		}
+		return c.Alltoall(ctx, out, in)
+	})
+}
+
 // exchange makes a call of core's with two buffers, which may be the same.
 func exchange(comm *mpi.Comm, op string, peer, tag int, dst, src anyBuffer, call func(c *core.Comm, dst, src engine.Buffer) error) error {
 	c := (*core.Comm)(comm)
 	to, from := dst.bytes(), src.bytes()
 	if to.resource == nil || from.resource == nil {
 		return c.Fail(op, peer, tag, wrongArgument(op, "the buffer is nil"))
+	}
+	if to != from && to.resource == from.resource && max(to.offset, from.offset) < min(to.offset+to.size, from.offset+from.size) {
+		return c.Fail(op, peer, tag, mpi.ErrOverlap)
 	}
 	for _, s := range []span{to, from} {
 		if err := s.use(); err != nil {
