@@ -6,6 +6,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/gorun-mpi/gorun/runtime/core"
 	"github.com/gorun-mpi/gorun/runtime/engine"
 )
 
@@ -36,24 +37,9 @@ func checkFlat(t reflect.Type) error {
 	if _, known := flatTypes.Load(t); known {
 		return nil
 	}
-	if !isFlat(t) {
+	if !core.IsFlat(t) {
 		return fmt.Errorf("%w: %v holds pointers, which mean nothing to another rank; package value sends it", ErrType, t)
 	}
 	flatTypes.Store(t, nil)
 	return nil
-}
-
-func isFlat(t reflect.Type) bool {
-	switch t.Kind() {
-	case reflect.Array:
-		return isFlat(t.Elem())
-	case reflect.Struct:
-		for field := range t.Fields() {
-			if !isFlat(field.Type) {
-				return false
-			}
-		}
-		return true
-	}
-	return isNumber(t.Kind())
 }

@@ -2,9 +2,6 @@ package mpi
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"math/bits"
 
 	"github.com/gorun-mpi/gorun/runtime/core"
 	"github.com/gorun-mpi/gorun/runtime/engine"
@@ -70,23 +67,8 @@ func Irecv[T any](c *Comm, dst []T, from, tag int) Request {
 
 // inElements restates a receive's result in elements of a width.
 func inElements(c *core.Comm, s core.Status, width int, err error) (Status, error) {
-	status := Status{Source: s.Source, Tag: s.Tag}
-	switch {
-	case width == 0:
-	case width&(width-1) == 0: // spares the usual types a division
-		status.Count = s.Size >> bits.TrailingZeros(uint(width))
-	default:
-		status.Count = s.Size / width
-	}
-	if err != nil {
-		if truncated, ok := errors.AsType[*engine.TruncatedError](err); ok {
-			truncated.Width = width
-		}
-	} else if status.Count*width != s.Size {
-		err = c.Fail("Recv", s.Source, s.Tag, fmt.Errorf(
-			"%w: %d bytes were sent, which is no whole number of %d-byte elements", ErrLength, s.Size, width))
-	}
-	return status, err
+	count, err := c.InElements(s, width, err)
+	return Status{Source: s.Source, Tag: s.Tag, Count: count}, err
 }
 
 // Message is a message that [Probe] has claimed. Only [RecvMessage] can receive it.
