@@ -1,6 +1,7 @@
 package core
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"sync/atomic"
@@ -30,6 +31,8 @@ type Comm struct {
 	closed   atomic.Bool
 
 	collective collectiveState
+	inter      *Inter // nil unless remote is set
+	offspring  offspring
 }
 
 // deriveContext returns a new context from an old one and a number that its ranks agree on, so that
@@ -94,6 +97,9 @@ func (c *Comm) Close() error {
 		return c.Fail("Close", NoRank, NoTag, errCommClosed)
 	}
 	err := c.closeCollective()
+	if c.inter != nil {
+		err = errors.Join(err, c.inter.local.Close(), c.inter.both.Close())
+	}
 	c.rt.mutex.Lock()
 	delete(c.rt.comms, c.context)
 	c.rt.mutex.Unlock()

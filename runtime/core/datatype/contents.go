@@ -19,7 +19,10 @@ const (
 	CombinerStruct
 	CombinerSubarray
 	CombinerDarray
-	CombinerResized Combiner = 116
+	CombinerF90Real
+	CombinerF90Complex
+	CombinerF90Integer
+	CombinerResized
 )
 
 // Contents are a constructor's arguments, sorted by C type as MPI_Type_get_contents reports them.

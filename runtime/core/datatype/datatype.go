@@ -76,8 +76,10 @@ func (t *Type) Span(count int) (lowest, length int) {
 	return t.first + min(last, 0), t.end - t.first + max(last, -last)
 }
 
-// Predefined reports whether t is one of MPI's named types.
-func (t *Type) Predefined() bool { return t.recipe.combiner == CombinerNamed }
+// Predefined reports whether t is one of MPI's named types, or one of Fortran's kinds.
+func (t *Type) Predefined() bool {
+	return t.recipe.combiner == CombinerNamed || fortranKinds[t.recipe.combiner] != nil
+}
 
 // Commit allows t to describe buffers.
 func (t *Type) Commit() { t.committed.Store(true) }

@@ -29,6 +29,14 @@ func (i *Info) Set(key, value string) {
 	i.values[key] = value
 }
 
+// Update sets each key that other has.
+func (i *Info) Update(other *Info) {
+	other = other.Clone()
+	for _, key := range other.keys {
+		i.Set(key, other.values[key])
+	}
+}
+
 // Get returns a key's value, if it has one.
 func (i *Info) Get(key string) (value string, found bool) {
 	if i == nil {

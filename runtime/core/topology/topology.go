@@ -48,7 +48,7 @@ func (g *Graph) Neighbors(rank int) (sources, destinations []int) {
 // Adjacency is one rank's part of MPI's distributed graph topology.
 type Adjacency struct {
 	Sources, Destinations             []int
-	SourceWeights, DestinationWeights []int // empty unless Weighted
+	SourceWeights, DestinationWeights []int // meaningless unless Weighted
 	Weighted                          bool
 }
 

@@ -1,0 +1,88 @@
+package core
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/gorun-mpi/gorun/runtime/core/group"
+	"github.com/gorun-mpi/gorun/runtime/engine"
+)
+
+// ErrGroup is a group that does not suit a call.
+var ErrGroup = errors.New("invalid group")
+
+// A lineage is a series of communicators made from one parent. Its members count it separately,
+// and agree on each one's context because they make them in the same order. The lineages below
+// keep clear of the small numbers from which Split and Dup derive contexts.
+const (
+	wholeLineage uint64 = 1<<63 + iota // all ranks take part
+	groupLineage                       // mixed with the tag and the members
+	localLineage                       // the two parts of an intercommunicator
+	bothLineage
+	portLineage
+	bridgeLineage // these two have one context each, for messages that no user's receive may match
+	neighborLineage
+)
+
+// offspring counts each lineage of a communicator.
+type offspring struct {
+	mutex sync.Mutex
+	made  map[uint64]uint64
+}
+
+// nextContext returns the context of the next communicator in a lineage.
+func (c *Comm) nextContext(lineage uint64) uint64 {
+	o := &c.offspring
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	if o.made == nil {
+		o.made = map[uint64]uint64{}
+	}
+	o.made[lineage]++
+	return deriveContext(deriveContext(c.context, lineage), o.made[lineage])
+}
+
+// aside is envelope for the runtime's own messages.
+func (c *Comm) aside(lineage uint64, source, tag int) engine.Envelope {
+	return engine.Envelope{Context: deriveContext(c.context, lineage), Source: int32(source), Tag: int32(tag)}
+}
+
+// Group lists the processes of this rank's group.
+func (c *Comm) Group() group.Group { return c.peers }
+
+// RemoteGroup lists the other group of an intercommunicator, and is otherwise nil.
+func (c *Comm) RemoteGroup() group.Group { return c.remote }
+
+// Compare says how alike two communicators' groups are.
+func (c *Comm) Compare(other *Comm) group.Likeness {
+	return max(c.Group().Compare(other.Group()), c.RemoteGroup().Compare(other.RemoteGroup()))
+}
+
+// Host is the number of this process's host: the colour that splits a communicator by hosts.
+func (c *Comm) Host() int { return c.rt.info.Hosts[c.rt.info.Rank] }
+
+// Create returns a communicator of some of c's ranks, or nil if this is not one of them. Only they
+// need call it, and it sends nothing. Calls that may overlap in time must differ in tag.
+func (c *Comm) Create(members group.Group, tag int) (*Comm, error) {
+	if err := c.checkMembers(members); err != nil {
+		return nil, err
+	}
+	rank := members.Rank(c.rt.id)
+	if rank == group.Absent {
+		return nil, nil
+	}
+	lineage := deriveContext(groupLineage, uint64(tag))
+	for _, process := range members {
+		lineage = deriveContext(lineage, uint64(process))
+	}
+	return c.rt.newComm(c.nextContext(lineage), rank, slices.Clip(members), nil), nil
+}
+
+func (c *Comm) checkMembers(members group.Group) error {
+	if c.Group().Contains(members) {
+		return nil
+	}
+	return c.Fail("Create", NoRank, NoTag, fmt.Errorf("%w: it has processes that the communicator lacks", ErrGroup))
+}
