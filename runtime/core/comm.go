@@ -78,6 +78,9 @@ func (c *Comm) Rank() int { return c.rank }
 // Size is the number of ranks in this process's group.
 func (c *Comm) Size() int { return len(c.peers) }
 
+// RemoteSize is the number of ranks in the other group of an intercommunicator, and otherwise 0.
+func (c *Comm) RemoteSize() int { return len(c.remote) }
+
 // LocalRank is this process's number among the communicator's ranks on its host.
 func (c *Comm) LocalRank() int {
 	info, local := c.rt.info, 0

@@ -46,7 +46,7 @@ func (in *Inter) Dup() (*Comm, error) {
 }
 
 // Start runs f in the background, on a private duplicate.
-func (in *Inter) Start(_ context.Context, f func(ctx context.Context, c *Comm) error) Request {
+func (in *Inter) Start(f func(ctx context.Context, c *Comm) error) Request {
 	twin, _ := in.Dup()
 	return in.comm.Go(func(ctx context.Context) error { return errors.Join(f(ctx, twin), twin.Close()) })
 }
