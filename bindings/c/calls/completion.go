@@ -37,7 +37,7 @@ func newBatch(n int, array RequestArray, m manner, results ...Ints) (b batch, er
 	return batch{array, n, m}, err
 }
 
-func (b *batch) at(i int) *Request { return Requests.find(b.array.native(i)) }
+func (b *batch) at(i int) *Request { return Requests.Find(b.array.native(i)) }
 
 // deliver gives the result of request i, which is collected.
 func (b *batch) deliver(r *Request, i int, status Status) error {

@@ -3,8 +3,6 @@ package calls
 import (
 	"cmp"
 	"fmt"
-	"strings"
-	"sync"
 
 	"github.com/gorun-mpi/gorun/bindings/c/abi"
 )
@@ -40,16 +38,20 @@ func Raise(call string, c *Comm, err error) int {
 	return Errors.Native(code)
 }
 
-// runHandler runs the communicator's error handler.
 func (c *Comm) runHandler(code int, err error) {
-	switch handler := c.handler(); {
-	case handler == errorsReturn:
-	case handler.predefined():
+	defer Comms.release(c)
+	c.handler().run(Comms.retain(c), code, err)
+}
+
+// run deals with an error on the object that has a handle.
+func (h *Errhandler) run(handle, code int, err error) {
+	switch {
+	case h == errorsReturn:
+	case h.predefined():
 		abortFor(err)
 	default:
-		comm, nativeCode := Comms.retain(c), Errors.Native(code)
-		library.Invoke(handler.function, &comm, &nativeCode)
-		Comms.release(c)
+		code = Errors.Native(code)
+		library.Invoke(h.function, &handle, &code)
 	}
 }
 
@@ -89,21 +91,3 @@ func CommCallErrhandler(c *Comm, code int) error {
 
 // ErrhandlerFree has nothing to do: communicators that use the handler keep it alive.
 func ErrhandlerFree(*Errhandler) error { return nil }
-
-// refused holds the names of the file calls that the user has been warned about.
-var refused sync.Map
-
-// Refuse raises the error of a call that exists only so that programs load.
-func Refuse(call string, c *Comm) int {
-	err := fail(abi.ErrUnsupportedOperation, "gorun does not have this call; its docs/compatibility.md lists those that it has")
-	if strings.HasPrefix(call, "MPI_File_") {
-		// File errors are returned by default, and many programs never look at them.
-		text := inCall(call, err).Error()
-		if _, told := refused.LoadOrStore(call, true); !told && library.State.phase.Load() == running {
-			job.Notice("warning: " + text)
-		}
-		remember(abi.ErrUnsupportedOperation, text)
-		return Errors.Native(abi.ErrUnsupportedOperation)
-	}
-	return Raise(call, c, err)
-}

@@ -95,8 +95,8 @@ func (t *Table[T, P]) predefine(standard int, object P) P {
 
 func bucket(native int) uint8 { return uint8(uint64(native) * 0x9e3779b97f4a7c15 >> 56) }
 
-// find returns the object of a handle, or nil.
-func (t *Table[T, P]) find(native int) P {
+// Find returns the object of a handle, or nil.
+func (t *Table[T, P]) Find(native int) P {
 	if slots := *t.slots.Load(); native&1 == 1 && uint(native-firstHandle)/2 < uint(len(slots)) {
 		if s := &slots[(native-firstHandle)/2]; s.references > 0 {
 			return s.object
@@ -113,7 +113,7 @@ func (t *Table[T, P]) find(native int) P {
 // In returns the object of a handle. If there is none it records an error, unless the handle is the
 // null one and that is allowed.
 func (t *Table[T, P]) In(err *error, native int, nullable bool) P {
-	object := t.find(native)
+	object := t.Find(native)
 	if object == nil && (native != t.null || !nullable) {
 		*err = t.invalid(native)
 	}

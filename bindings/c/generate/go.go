@@ -96,6 +96,9 @@ func (d *dispatch) add(param table.Param, word, variable string) {
 func scalar(param table.Param, family, word string) string {
 	switch param.Kind.Class {
 	case table.Handle:
+		if param.Unchecked {
+			return family + ".Find(" + word + ")"
+		}
 		return fmt.Sprintf("%s.In(&err, %s, %t)", family, word, param.Nullable)
 	case table.Size:
 		return fmt.Sprintf("calls.NotNegative(&err, %s, %q)", word, param.Name)

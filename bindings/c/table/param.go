@@ -85,21 +85,22 @@ const (
 
 // Param is one parameter of a call.
 type Param struct {
-	Name     string
-	Kind     Kind
-	Mode     Mode
-	Nullable bool // the null handle is allowed, and arrives as nil
-	Array    bool // the Go function reads or writes the elements itself
+	Name      string
+	Kind      Kind
+	Mode      Mode
+	Nullable  bool // the null handle is allowed, and arrives as nil
+	Unchecked bool // any value is allowed, and arrives as nil unless it is a handle
+	Array     bool // the Go function reads or writes the elements itself
 }
 
-var paramPattern = regexp.MustCompile(`^(?:(const|out|free) +)?(?:"([^"]+)"|(\w+))(\?)?(\[\]|\*)?(?: +(\w+))?$`)
+var paramPattern = regexp.MustCompile(`^(?:(const|out|free) +)?(?:"([^"]+)"|(\w+))([?~])?(\[\]|\*)?(?: +(\w+))?$`)
 
 func parseParam(text string) (Param, error) {
 	parts := paramPattern.FindStringSubmatch(text)
 	if parts == nil {
-		return Param{}, fmt.Errorf("%q is not [MODE] KIND[?][[]|*] [NAME]", text)
+		return Param{}, fmt.Errorf("%q is not [MODE] KIND[?|~][[]|*] [NAME]", text)
 	}
-	param := Param{Name: parts[6], Mode: Mode(parts[1]), Nullable: parts[4] != "", Array: parts[5] != ""}
+	param := Param{Name: parts[6], Mode: Mode(parts[1]), Nullable: parts[4] == "?", Unchecked: parts[4] == "~", Array: parts[5] != ""}
 	if quoted := parts[2]; quoted != "" {
 		small, large, differs := strings.Cut(quoted, "|")
 		if !differs {
