@@ -84,8 +84,8 @@ func Scan(send, recv Address, count int, t *Datatype, op *Op, c *Comm) (Collecti
 
 // Exscan combines the items of the ranks before this one.
 func Exscan(send, recv Address, count int, t *Datatype, op *Op, c *Comm) (Collective, error) {
-	if c.core.Rank() == 0 && send != inPlace {
-		// Rank 0 has no result, so its recv may be anything, and in place it writes nothing.
+	if c.core.Rank() == 0 && recv == 0 {
+		// Rank 0 has no result, so it may pass NULL, and in place it changes nothing.
 		send, recv = inPlace, send
 	}
 	p, err := Scan(send, recv, count, t, op, c)

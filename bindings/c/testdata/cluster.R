@@ -1,0 +1,12 @@
+# A snow cluster over Rmpi, spawned unless RMPISNOW has started one. Prints its workers' hosts.
+library(snow)
+cluster <- getMPIcluster()
+if (is.null(cluster)) cluster <- makeMPIcluster(Rmpi::mpi.universe.size() - 1)
+weights <- runif(1e6)
+clusterExport(cluster, "weights")
+scaled <- function(factor) sum(factor * weights)
+stopifnot(identical(clusterApplyLB(cluster, 1:6, scaled), lapply(1:6, scaled)))
+hosts <- unlist(clusterCall(cluster, function() Sys.info()[["nodename"]]))
+stopCluster(cluster)
+cat(length(hosts), "workers on", sort(unique(hosts)), "\nok\n")
+Rmpi::mpi.quit()
