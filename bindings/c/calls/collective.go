@@ -66,7 +66,7 @@ type collectives interface {
 	ReduceScatter(ctx context.Context, dst, src engine.Buffer, op *reduce.Op) error
 	ReduceScatterv(ctx context.Context, dst, src engine.Buffer, sizes []int, op *reduce.Op) error
 	Dup() (*core.Comm, error)
-	Start(ctx context.Context, f func(context.Context, *core.Comm) error) core.Request
+	Start(f func(context.Context, *core.Comm) error) core.Request
 }
 
 func collectivesOf(c *core.Comm) collectives {
@@ -120,7 +120,7 @@ func (p *Collective) Run() error { return p.runOn(host, p.comm.core) }
 // Start is the non-blocking form.
 func (p Collective) Start() (*Request, error) {
 	p.moveToBackground()
-	r := p.comm.started(collectivesOf(p.comm.core).Start(host, p.runOn))
+	r := p.comm.started(collectivesOf(p.comm.core).Start(p.runOn))
 	r.collective = true
 	return r, nil
 }
