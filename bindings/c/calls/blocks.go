@@ -12,17 +12,14 @@ import (
 )
 
 // partners counts the ranks that a collective exchanges blocks with.
-func (c *Comm) partners() int {
-	if c.core.Inter() != nil {
-		return c.core.RemoteSize()
-	}
-	return c.core.Size()
-}
+func (c *Comm) partners() int { return c.core.Size() }
+
+func (c *Comm) isInter() bool { return false }
 
 // roles says what this rank does in a collective with a root. On an intracommunicator the root is
 // a member too. On an intercommunicator the root's group has no members.
 func (c *Comm) roles(root int) (isRoot, isMember bool, err error) {
-	inter := c.core.Inter() != nil
+	inter := c.isInter()
 	switch {
 	case inter && (root == abi.Root || root == abi.ProcNull):
 		return root == abi.Root, false, nil
@@ -33,7 +30,7 @@ func (c *Comm) roles(root int) (isRoot, isMember bool, err error) {
 }
 
 // isInPlace reports whether an argument that may be MPI_IN_PLACE is.
-func (c *Comm) isInPlace(address Address) bool { return address == inPlace && c.core.Inter() == nil }
+func (c *Comm) isInPlace(address Address) bool { return address == inPlace && !c.isInter() }
 
 var errNoDatatype = fail(abi.ErrType, "the datatype is MPI_DATATYPE_NULL, or no datatype at all")
 
