@@ -33,6 +33,8 @@ const (
 	Split
 	Dup
 	Start
+	Agree
+	Shrink
 	kinds
 )
 
@@ -57,6 +59,8 @@ var facts = [kinds]struct{ name, measure string }{
 	Split:          {"Split", ""},
 	Dup:            {"Dup", ""},
 	Start:          {"Start", ""},
+	Agree:          {"Agree", ""},
+	Shrink:         {"Shrink", ""},
 }
 
 func (k Kind) String() string {

@@ -235,6 +235,20 @@ func (a *account) breakHere(b *breakage) bool {
 	return true
 }
 
+// revoke breaks point-to-point calls too, and reports whether that is news.
+func (a *account) revoke(b *breakage) bool {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if a.broken != nil && a.broken.Causes == byRevocation {
+		return false
+	}
+	a.breakHere(b)
+	if a.broken = b; !a.own.Closed {
+		a.rt.engine.Break(a.context, b)
+	}
+	return true
+}
+
 // A breakage is why a communicator's collectives no longer work.
 type breakage struct {
 	Text   string
@@ -250,6 +264,7 @@ const (
 	byLength
 	byFinish
 	byFailure
+	byRevocation
 )
 
 func disputed(d *ledger.Dispute) *breakage {
@@ -264,7 +279,7 @@ func (b *breakage) Error() string { return b.Text }
 
 func (b *breakage) Unwrap() []error {
 	errs := []error{ErrBroken}
-	for bit, err := range []error{ErrMismatch, ErrLength, ErrRankFinished, ErrRankFailed} {
+	for bit, err := range []error{ErrMismatch, ErrLength, ErrRankFinished, ErrRankFailed, ErrRevoked} {
 		if b.Causes&(1<<bit) != 0 {
 			errs = append(errs, err)
 		}

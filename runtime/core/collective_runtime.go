@@ -21,6 +21,9 @@ type collectiveRuntime struct {
 	accounts map[uint64]*account
 	finished bool
 
+	agreements agreements
+	left       map[transport.Peer]bool // processes that have finished; the runtime's mutex guards it
+
 	sending  sync.Mutex                // keeps a signal's fragments together
 	arriving map[transport.Peer][]byte // the fragments so far; only the signal handler uses it
 }
@@ -120,6 +123,7 @@ type signal struct {
 	Context  uint64
 	Report   *report   `msgpack:",omitempty"`
 	Breakage *breakage `msgpack:",omitempty"`
+	Motion   *motion   `msgpack:",omitempty"`
 	Unspread bool      `msgpack:",omitempty"` // the recipient is to pass the breakage on
 }
 
@@ -156,12 +160,16 @@ func (rt *Runtime) collectiveSignal(from transport.Peer, fragment []byte) {
 	if msgpack.Unmarshal(encoded, &s) != nil {
 		return
 	}
-	switch a := rt.accountOf(s.Context); {
+	switch {
+	case s.Motion != nil:
+		rt.hearMotion(s.Context, from, s.Motion)
 	case s.Report != nil:
 		s.Report.from = from
-		a.hear(s.Report)
+		rt.accountOf(s.Context).hear(s.Report)
+	case s.Breakage != nil && s.Breakage.Causes == byRevocation:
+		rt.hearRevocation(s.Context, s.Breakage)
 	case s.Breakage != nil:
-		a.learn(s.Breakage, s.Unspread)
+		rt.accountOf(s.Context).learn(s.Breakage, s.Unspread)
 	}
 }
 

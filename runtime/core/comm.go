@@ -31,6 +31,7 @@ type Comm struct {
 	closed   atomic.Bool
 
 	collective collectiveState
+	recovery   recovery
 	inter      *Inter // nil unless remote is set
 	offspring  offspring
 }

@@ -40,6 +40,7 @@ func (rt *Runtime) linkBroke(peer transport.Peer, err error) {
 // lose fails every call that involves a peer.
 func (rt *Runtime) lose(peer transport.Peer, err error) {
 	rt.engine.Lose(peer, err)
+	defer rt.reconsiderAgreements()
 	rt.mutex.Lock()
 	defer rt.mutex.Unlock()
 	if rt.failed[peer] != nil {
@@ -60,6 +61,7 @@ func (rt *Runtime) failureOf(peer transport.Peer) error {
 
 func (c *Comm) learnOfLoss(peer transport.Peer, err error) {
 	if slices.Contains(c.peers, peer) || slices.Contains(c.remote, peer) {
+		c.recovery.lost = append(c.recovery.lost, peer)
 		c.rt.engine.Break(c.context|1, err)
 		c.rt.engine.Interrupt(c.context, err)
 	}
@@ -74,6 +76,7 @@ func (o observer) Failed(id int, cause string) {
 
 func (o observer) Finished(id int) {
 	rt := o.rt
+	rt.noteDeparture(transport.Peer(id))
 	if rank := id - rt.info.First; rank >= 0 && rank < rt.info.Size {
 		rt.engine.Finished(transport.Peer(id))
 	} else {

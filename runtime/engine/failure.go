@@ -95,6 +95,13 @@ func (e *Engine) Interrupt(context uint64, err error) {
 	e.spreadNews()
 }
 
+// Acknowledge withdraws what Interrupt has kept for a context's next receives.
+func (e *Engine) Acknowledge(context uint64) {
+	e.lock()
+	defer e.unlock()
+	delete(e.losses, context)
+}
+
 // Finished notes that a peer will match no more messages, and that all of its own have arrived.
 func (e *Engine) Finished(id transport.Peer) {
 	e.lock()
