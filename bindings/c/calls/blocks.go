@@ -12,14 +12,17 @@ import (
 )
 
 // partners counts the ranks that a collective exchanges blocks with.
-func (c *Comm) partners() int { return c.core.Size() }
-
-func (c *Comm) isInter() bool { return false }
+func (c *Comm) partners() int {
+	if c.core.Inter() != nil {
+		return c.core.RemoteSize()
+	}
+	return c.core.Size()
+}
 
 // roles says what this rank does in a collective with a root. On an intracommunicator the root is
 // a member too. On an intercommunicator the root's group has no members.
 func (c *Comm) roles(root int) (isRoot, isMember bool, err error) {
-	inter := c.isInter()
+	inter := c.core.Inter() != nil
 	switch {
 	case inter && (root == abi.Root || root == abi.ProcNull):
 		return root == abi.Root, false, nil
@@ -30,7 +33,7 @@ func (c *Comm) roles(root int) (isRoot, isMember bool, err error) {
 }
 
 // isInPlace reports whether an argument that may be MPI_IN_PLACE is.
-func (c *Comm) isInPlace(address Address) bool { return address == inPlace && !c.isInter() }
+func (c *Comm) isInPlace(address Address) bool { return address == inPlace && c.core.Inter() == nil }
 
 var errNoDatatype = fail(abi.ErrType, "the datatype is MPI_DATATYPE_NULL, or no datatype at all")
 

@@ -69,7 +69,12 @@ type collectives interface {
 	Start(f func(context.Context, *core.Comm) error) core.Request
 }
 
-func collectivesOf(c *core.Comm) collectives { return c }
+func collectivesOf(c *core.Comm) collectives {
+	if inter := c.Inter(); inter != nil {
+		return inter
+	}
+	return c
+}
 
 func (p *Collective) runOn(ctx context.Context, c *core.Comm) error {
 	switch on := collectivesOf(c); p.kind {
