@@ -138,6 +138,15 @@ func (rt *Runtime) Parent() (*Comm, error) {
 	return rt.introduced(introduction{Members: rt.world.peers}, parents), nil
 }
 
+// Part returns once every rank of both groups has come this far. It precedes the Close of a
+// communicator between groups that then go their own ways.
+func (c *Comm) Part(ctx context.Context) error {
+	if c.inter != nil {
+		return c.inter.Barrier(ctx)
+	}
+	return c.Barrier(ctx)
+}
+
 // checkRank returns an error unless a point-to-point call could name that rank, and it is somebody.
 func (c *Comm) checkRank(rank int) error {
 	if rank == NoRank {

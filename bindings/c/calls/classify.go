@@ -6,6 +6,8 @@ import (
 	"github.com/gorun-mpi/gorun/bindings/c/abi"
 	"github.com/gorun-mpi/gorun/runtime/core"
 	"github.com/gorun-mpi/gorun/runtime/core/datatype"
+	"github.com/gorun-mpi/gorun/runtime/core/group"
+	"github.com/gorun-mpi/gorun/runtime/core/topology"
 )
 
 // causes gives the core's errors their classes. The first that matches counts.
@@ -15,6 +17,9 @@ var causes = []struct {
 }{
 	{core.ErrRankFailed, abi.ErrProcFailed},
 	{core.ErrTruncated, abi.ErrTruncate},
+	{core.ErrSpawn, abi.ErrSpawn},
+	{core.ErrPort, abi.ErrPort},
+	{core.ErrGroup, abi.ErrGroup},
 	{core.ErrRank, abi.ErrRank},
 	{core.ErrTag, abi.ErrTag},
 	{core.ErrLength, abi.ErrCount},
@@ -26,6 +31,11 @@ var causes = []struct {
 	{datatype.ErrUncommitted, abi.ErrType},
 	{datatype.ErrNilBuffer, abi.ErrBuffer},
 	{datatype.ErrRoom, abi.ErrTruncate},
+	{group.ErrRank, abi.ErrRank},
+	{group.ErrRange, abi.ErrArg},
+	{topology.ErrDimensions, abi.ErrDims},
+	{topology.ErrTopology, abi.ErrArg},
+	{topology.ErrOutside, abi.ErrRank},
 }
 
 func classify(err error) int {

@@ -138,6 +138,9 @@ func (p Param) Declaration(large bool) string {
 	if p.Mode == Const {
 		cType = "const " + cType
 	}
+	if strings.Contains(cType, "(*)") {
+		return strings.Replace(cType, "(*)", "(*"+p.Name+")", 1)
+	}
 	if !strings.HasSuffix(cType, "*") && p.Name != "" {
 		cType += " "
 	}

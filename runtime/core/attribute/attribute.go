@@ -10,6 +10,9 @@ import (
 // Key names an attribute, and says what becomes of its values. The callbacks are given the owner
 // that the caller of a Set's method names. They run with no lock held, so they may use any Set.
 type Key struct {
+	// Number is what the program calls the key.
+	Number int
+
 	// Copy returns the value for a duplicate of the owner, if it is to have one. Nil copies nothing.
 	Copy func(owner, value uintptr) (copied uintptr, keep bool, err error)
 
@@ -38,6 +41,18 @@ func (s *Set) Get(key *Key) (uintptr, bool) {
 		}
 	}
 	return 0, false
+}
+
+// Key returns the key of that number if the set has a value under it, and otherwise nil.
+func (s *Set) Key(number int) *Key {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, e := range s.entries {
+		if e.key.Number == number {
+			return e.key
+		}
+	}
+	return nil
 }
 
 // Put deletes the value under key, if any, and stores a new one.

@@ -123,3 +123,13 @@ func (t *Type) Reduction(operator reduce.Operator) (op *reduce.Op, operand *Type
 	op, err = reduce.Predefined(operator, t.basic.element)
 	return op, operand, err
 }
+
+// PairName returns the name of the predefined pair of a value and an index, or nothing.
+func PairName(value, index *Type) string {
+	for _, row := range pairs {
+		if Named("MPI_"+row.value) == value && Named("MPI_"+row.index) == index {
+			return "MPI_" + row.name
+		}
+	}
+	return ""
+}

@@ -3,6 +3,7 @@
 package info
 
 import (
+	"iter"
 	"maps"
 	"slices"
 	"sync"
@@ -29,11 +30,15 @@ func (i *Info) Set(key, value string) {
 	i.values[key] = value
 }
 
-// Update sets each key that other has.
-func (i *Info) Update(other *Info) {
-	other = other.Clone()
-	for _, key := range other.keys {
-		i.Set(key, other.values[key])
+// All yields each key with its value, as they were when it began.
+func (i *Info) All() iter.Seq2[string, string] {
+	return func(yield func(key, value string) bool) {
+		frozen := i.Clone()
+		for _, key := range frozen.keys {
+			if !yield(key, frozen.values[key]) {
+				return
+			}
+		}
 	}
 }
 
