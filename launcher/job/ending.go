@@ -92,7 +92,7 @@ func (j *job) exitStatus() int {
 	if j.setback != nil {
 		return j.setback.status
 	}
-	if len(j.failures) > 0 && !slices.ContainsFunc(j.processes, func(p *process) bool { return p.stage == left && p.dead == "" }) {
+	if len(j.failures) > 0 && !slices.ContainsFunc(j.processes, (*process).survived) {
 		return 1
 	}
 	return 0
@@ -225,7 +225,7 @@ func (j *job) died(ranks []*process, why *cause) {
 		case w.spawn != nil || w.withdrawn:
 			j.withdraw(w, why)
 			continue
-		case !j.Settings.Survive:
+		case !j.Settings.Survive, j.live == 0 && !slices.ContainsFunc(j.processes, (*process).survived):
 			j.fail(why)
 			return
 		case !w.assembled() && w.joined:

@@ -179,3 +179,6 @@ func (p *process) tell(body any) { p.host.conn.Send(control.Message{Process: p.i
 
 // gone reports whether a process can no longer send or receive.
 func (p *process) gone() bool { return p.exited || p.dead != "" || p.stage == left }
+
+// survived reports whether a process saw its world to the end.
+func (p *process) survived() bool { return p.stage == left && p.dead == "" }

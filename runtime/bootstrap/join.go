@@ -47,12 +47,12 @@ func refuseForeignLauncher() error {
 		variable, single string // the variable, and its value in a job of one process
 		name, remedy     string
 	}{
+		{"GORUN_SIZE", "1", "gorun, through something that removed " + control.AgentVariable, "keep that variable"}, // gorun sets the next too
 		{"OMPI_COMM_WORLD_SIZE", "1", "Open MPI's mpirun", useGorun},
 		{"MV2_COMM_WORLD_SIZE", "1", "MVAPICH's mpirun_rsh", useGorun},
 		{"SLURM_STEP_NUM_TASKS", "1", "srun without PMI", "use `srun --mpi=pmi2`, or " + useGorun},
 		{"PMI_SIZE", "1", "a PMI launcher that passed no PMI_FD", useGorun},
 		{"PMI_PORT", "", "a PMI launcher that passed no PMI_FD", useGorun},
-		{"GORUN_SIZE", "1", "gorun, through something that removed " + control.AgentVariable, "keep that variable"},
 		{"PMIX_RANK", "0", "a PMIx launcher", useGorun},
 		{"ALPS_APP_PE", "0", "Cray's aprun", useGorun},
 		{"PALS_RANKID", "0", "Cray's PALS mpiexec", useGorun},

@@ -3,7 +3,7 @@
 umask 022
 read -r outer_pid _ </proc/self/stat
 mount -t proc proc /proc
-mount -t tmpfs -o mode=775,gid=4242 shared /mnt
+mount -t tmpfs -o mode=1775,gid=4242 shared /mnt
 mkdir /mnt/bin /mnt/.bed
 cd /mnt/.bed
 ln -s "$(command -v sleep)" hold
