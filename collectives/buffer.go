@@ -12,6 +12,18 @@ type Packer interface {
 	Unpack(src []byte, offset int) error
 }
 
+// A Lender is a Packer that stages its data in memory of its own, where a reduction can work on
+// them without two more copies. Stretches are asked for in order, and all but the last are as long
+// as the first. Each is lent until the next.
+type Lender interface {
+	// View returns a stretch of the data.
+	View(offset, size int) ([]byte, error)
+
+	// Room returns memory for a stretch, which takes effect when it is given to Unpack. If the
+	// stretch has been viewed, it is that same memory.
+	Room(offset, size int) ([]byte, error)
+}
+
 // Buffer is plain bytes, or a stretch of a Packer. The zero value is empty.
 type Buffer struct {
 	bytes        []byte

@@ -36,9 +36,18 @@ func (t *Team) bySegments(rows []row[reducer], dst, src Buffer, op *reduce.Op, r
 	return nil
 }
 
-func (t *Team) reduceSegment(rows []row[reducer], dst, src Buffer, op *reduce.Op, root int) error {
+func (t *Team) reduceSegment(rows []row[reducer], dst, src Buffer, op *reduce.Op, root int) (err error) {
 	in, out := src.bytes, dst.bytes
-	if dst.packer != nil || src.packer != nil {
+	from, srcLends := src.packer.(Lender)
+	to, dstLends := dst.packer.(Lender)
+	if srcLends && dstLends && dst.size > 0 {
+		if in, err = from.View(src.offset, src.size); err != nil {
+			return err
+		}
+		if out, err = to.Room(dst.offset, dst.size); err != nil {
+			return err
+		}
+	} else if dst.packer != nil || src.packer != nil {
 		stage := borrow(src.size)
 		defer stage.release()
 		if dst.packer != nil {

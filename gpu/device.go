@@ -78,7 +78,7 @@ type Device struct {
 	open      map[*resource]struct{}
 	pinned    map[*resource][]byte // of each open Pinned
 	allocated int                  // the bytes of its buffers
-	spare     []opencl.Pinned      // of windowSize bytes each
+	spare     []opencl.Pinned      // for the windows of stages
 }
 
 // Open opens the first of this rank's devices. It is not collective, and succeeds only once a

@@ -2,6 +2,7 @@ package gpu
 
 import (
 	"errors"
+	"math/bits"
 	"slices"
 
 	"github.com/gorun-mpi/gorun/internal/opencl"
@@ -64,21 +65,11 @@ func (s *stage) Size() int { return s.size }
 // Pack copies from the span into dst.
 func (s *stage) Pack(dst []byte, offset int) error {
 	for len(dst) > 0 {
-		w, part, err := s.locate(offset, len(dst))
-		if err == nil && !w.valid.covers(part) {
-			err = s.load(w)
-		}
-		if err == nil && w.loaded { // otherwise the caller is passing on what it has just written
-			err = s.loadAfter(w)
-		}
+		bytes, err := s.view(offset, len(dst))
 		if err != nil {
 			return err
 		}
-		if err := w.busy.Wait(); err != nil {
-			return err
-		}
-		n := copy(dst, w.pinned.Bytes[part.from:part.to])
-		w.spent = part.to == s.length(w)
+		n := copy(dst, bytes)
 		dst, offset = dst[n:], offset+n
 	}
 	return nil
@@ -87,27 +78,72 @@ func (s *stage) Pack(dst []byte, offset int) error {
 // Unpack copies src into the span.
 func (s *stage) Unpack(src []byte, offset int) error {
 	for len(src) > 0 {
-		w, part, err := s.locate(offset, len(src))
-		if err == nil && !w.valid.touches(part) {
-			err = s.store(w)
-			w.valid = extent{}
-		}
+		w, part, err := s.room(offset, len(src))
 		if err != nil {
 			return err
 		}
-		if err := w.busy.Wait(); err != nil {
-			return err
+		bytes := w.pinned.Bytes[part.from:part.to]
+		if &bytes[0] != &src[0] { // otherwise Room lent it
+			copy(bytes, src)
 		}
-		n := copy(w.pinned.Bytes[part.from:part.to], src)
 		w.valid, w.dirty = w.valid.hull(part), w.dirty.hull(part)
 		if w.spent = part.to == s.length(w); w.spent {
 			if err := s.store(w); err != nil {
 				return err
 			}
 		}
-		src, offset = src[n:], offset+n
+		src, offset = src[len(bytes):], offset+len(bytes)
 	}
 	return nil
+}
+
+// View lends a reduction a stretch of the span. The stretches become the windows.
+func (s *stage) View(offset, size int) ([]byte, error) {
+	if offset == 0 {
+		s.width = size
+	}
+	return s.view(offset, size)
+}
+
+// Room lends a reduction the memory for a stretch of its result.
+func (s *stage) Room(offset, size int) ([]byte, error) {
+	if offset == 0 {
+		s.width = size
+	}
+	w, part, err := s.room(offset, size)
+	if err != nil {
+		return nil, err
+	}
+	return w.pinned.Bytes[part.from:part.to], nil
+}
+
+// view returns as many of the size bytes from offset as one window holds.
+func (s *stage) view(offset, size int) ([]byte, error) {
+	w, part, err := s.locate(offset, size)
+	if err == nil && !w.valid.covers(part) {
+		err = s.load(w)
+	}
+	if err == nil && w.loaded { // otherwise the caller is passing on what it has just written
+		err = s.loadAfter(w)
+	}
+	if err != nil {
+		return nil, err
+	}
+	w.spent = part.to == s.length(w)
+	return w.pinned.Bytes[part.from:part.to], w.busy.Wait()
+}
+
+// room is locate for a part that is about to be overwritten.
+func (s *stage) room(offset, size int) (*window, extent, error) {
+	w, part, err := s.locate(offset, size)
+	if err == nil && !w.valid.touches(part) {
+		err = s.store(w)
+		w.valid = extent{}
+	}
+	if err != nil {
+		return nil, part, err
+	}
+	return w, part, w.busy.Wait()
 }
 
 // finish returns once the device has all that was written, and gives back the pinned memory.
@@ -153,7 +189,7 @@ func (s *stage) add(start int) (*window, error) {
 	oldest := slices.IndexFunc(s.windows, spent)
 	if oldest < 0 || !slices.ContainsFunc(s.windows[oldest+1:], spent) {
 		if len(s.windows) < maxWindows {
-			pinned, err := s.device.takePinned()
+			pinned, err := s.device.takePinned(s.width)
 			if err != nil {
 				return nil, err
 			}
@@ -209,17 +245,19 @@ func (s *stage) store(w *window) (err error) {
 	return err
 }
 
-// takePinned returns windowSize bytes. Pinning is slow, so the device keeps what it has pinned.
-func (d *Device) takePinned() (opencl.Pinned, error) {
+// takePinned returns at least size bytes. Pinning is slow, so the device keeps what it has pinned.
+func (d *Device) takePinned(size int) (opencl.Pinned, error) {
+	size = max(windowSize, 1<<bits.Len(uint(size-1))) // few sizes, so that they are used again
 	d.mu.Lock()
-	if last := len(d.spare) - 1; last >= 0 {
-		defer d.mu.Unlock()
-		pinned := d.spare[last]
-		d.spare = d.spare[:last]
-		return pinned, nil
+	for i, pinned := range slices.Backward(d.spare) {
+		if len(pinned.Bytes) == size {
+			d.spare = slices.Delete(d.spare, i, i+1)
+			d.mu.Unlock()
+			return pinned, nil
+		}
 	}
 	d.mu.Unlock()
-	return d.cl.Context.NewPinned(d.cl.Queue, windowSize)
+	return d.cl.Context.NewPinned(d.cl.Queue, size)
 }
 
 func (d *Device) keepPinned(pinned opencl.Pinned) {
