@@ -37,7 +37,7 @@ func TestSrunWithoutGorun(t *testing.T) {
 	bed, a, _, _ := newBed(t, testbed.Options{NoSSH: true})
 	bed.StartSlurm()
 	start(t, a.UserCommand("srun", "--mpi=pmi2", "-N3", "--ntasks-per-node=2", "probe")).ends(0).prints(sixRanks)
-	start(t, a.Command("srun", "--mpi=pmi2", "-N2", "-n4", "--distribution=cyclic", "probe")).ends(0).prints("0 a\n1 b\n2 a\n3 b\n")
+	start(t, a.Command("srun", "--mpi=pmi2", "-N2", "--ntasks-per-node=2", "--distribution=cyclic", "probe")).ends(0).prints("0 a\n1 b\n2 a\n3 b\n")
 	start(t, a.Command("srun", "--mpi=pmi2", "-N1", "-n3", "probe"), "GORUN_TRANSPORT=shm").ends(0).prints("0 a\n1 a\n2 a\n")
 	start(t, a.Command("srun", "--mpi=pmi2", "-N2", "probe", "fail")).ends(anyFailure).says("failing on purpose")
 	start(t, a.Command("srun", "--mpi=none", "-N2", "probe")).ends(anyFailure).says("--mpi=pmi2")
