@@ -124,6 +124,8 @@ func (e *endpoint) Close() error {
 		}
 		return true
 	})
+	for e.progress(false) { // providers are at their safest when they close with empty queues
+	}
 	for _, l := range e.links {
 		l.release()
 	}

@@ -51,7 +51,7 @@ func TestOnVerbs(t *testing.T) {
 		t.Skip("it boots a guest")
 	}
 	// The emulated device has small queues, which libfabric sizes by the number of peers.
-	console := guest.Run(t, `export GORUN_TEST_GUEST=1 FI_UNIVERSE_SIZE=16 FI_OFI_RXM_RX_SIZE=256 FI_OFI_RXM_TX_SIZE=256 CI=true
+	console := guest.Run(t, `export GORUN_TEST_GUEST=1 FI_UNIVERSE_SIZE=16 CI=true
 		./program -test.v -test.timeout 7m -test.run 'Contract|Hooks|LongFetch|Verbs'`)
 	for _, proof := range []string{"--- PASS: TestContract/Fetch", "--- PASS: TestVerbsUnderLowLockedMemory", "on rxe0 (verbs;ofi_rxm)"} {
 		if !strings.Contains(console, proof) {

@@ -27,12 +27,17 @@ var manners = map[string]string{
 	"HFI_NO_BACKTRACE":           "1",
 	"FI_EFA_ENABLE_SHM_TRANSFER": "0", // the shm provider always takes signals
 	"FI_MR_CACHE_MONITOR":        "disabled",
+
+	// One queue for all peers bounds memory. Without it, rxm also crashes if a connection closes
+	// just as a message arrives, by posting the buffer to the queue that it has freed.
+	"FI_OFI_RXM_USE_SRX": "1",
 }
 
 var load = sync.OnceValue(func() error {
 	for name, value := range manners {
-		if chosen := os.Getenv(name); name == "FI_MR_CACHE_MONITOR" && (chosen == "userfaultfd" || chosen == "kdreg2") {
-			continue // these learn of unmapped memory from the kernel, without hooks
+		// A site's own choice stands, unless it is the monitor that patches libc.
+		if chosen := os.Getenv(name); chosen != "" && chosen != "memhooks" {
+			continue
 		}
 		if err := os.Setenv(name, value); err != nil {
 			return err
