@@ -25,7 +25,8 @@ const (
 	anyPeer transport.Peer = -1
 )
 
-// patience bounds a dial and its handshake. It allows a lost SYN three more tries.
+// patience bounds a dial and its handshake, and the wait for an acknowledgement.
+// It allows a lost SYN three more tries.
 var patience = 12 * time.Second
 
 // errSurplus ends a sound connection between processes that have settled on another.
@@ -151,9 +152,7 @@ func (e *endpoint) adopt(peer transport.Peer, conn *net.TCPConn, sealed *cipher,
 		return err
 	}
 	s.socket, s.wire, s.remote = socket, socket, addrPort(conn.RemoteAddr())
-	if s.remote.Addr().IsLoopback() {
-		socket.tuneForLoopback()
-	}
+	socket.tune(s.remote.Addr().IsLoopback())
 	if sealed != nil {
 		s.wire = sealed.over(socket)
 	}

@@ -97,12 +97,10 @@ func (s *stream) flush() {
 		queued := s.queue.Bytes()
 		n, err := s.wire.write([3][]byte{queued[:s.cut], s.body, queued[s.cut:]})
 		if err != nil {
-			// What the peer sent before this is still to be read, so the reading side reports it.
-			s.failure = err
-			s.silence()
-			s.socket.shutdown()
+			s.fail(err)
 			return
 		}
+		s.inFlight = true
 		ahead := min(n, s.cut)
 		within := min(n-ahead, len(s.body))
 		s.queue.Next(n - within)

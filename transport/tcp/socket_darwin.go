@@ -2,6 +2,7 @@ package tcp
 
 import (
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,7 +19,12 @@ func (s socket) unsent() int {
 	return max(n, 0)
 }
 
-func (s socket) tuneForLoopback() {}
+// flight reports nothing, since tune has the kernel itself end a connection that is ignored.
+func (s socket) flight(time.Duration) (inFlight, ignored bool) { return false, false }
+
+func (s socket) tune(bool) {
+	_ = unix.SetsockoptInt(int(s), unix.IPPROTO_TCP, unix.TCP_RXT_CONNDROPTIME, int(patience.Seconds()))
+}
 
 // poller tells which of many sockets have input.
 type poller struct {

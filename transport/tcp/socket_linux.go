@@ -1,6 +1,7 @@
 package tcp
 
 import (
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -48,10 +49,23 @@ func (s socket) unsent() int {
 	return int(n)
 }
 
-// tuneForLoopback drops the system's congestion control, which may pace packets, for one that
-// does not and that every user may choose. There is no network here to congest.
-func (s socket) tuneForLoopback() {
-	_ = unix.SetsockoptString(int(s), unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno")
+// flight reports whether bytes await the peer, and whether its kernel has of late ignored us.
+// Probes of a full window come minutes apart, so one or two that are lost prove nothing.
+func (s socket) flight(ofLate time.Duration) (inFlight, ignored bool) {
+	info, err := unix.GetsockoptTCPInfo(int(s), unix.IPPROTO_TCP, unix.TCP_INFO)
+	if err != nil {
+		return false, false
+	}
+	asked := info.Retransmits > 0 || info.Probes > 2
+	return info.Unacked > 0 || info.Notsent_bytes > 0, asked && int64(info.Last_ack_recv) > ofLate.Milliseconds()
+}
+
+// tune drops the system's congestion control on loopback, where there is no network to congest,
+// for one that does not pace packets and that every user may choose.
+func (s socket) tune(loopback bool) {
+	if loopback {
+		_ = unix.SetsockoptString(int(s), unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno")
+	}
 }
 
 // poller tells which of many sockets have input.

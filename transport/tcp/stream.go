@@ -42,6 +42,9 @@ type stream struct {
 	lastSend  time.Duration
 	burst     int // frames that were sent back to back
 
+	inFlight bool          // the peer may not have acknowledged all that was written
+	ignored  time.Duration // for how long it has answered nothing
+
 	// gorun's lock guards these.
 	exposed map[uint64][]byte
 	fetches []fetch
@@ -84,6 +87,14 @@ func (s *stream) silence() {
 	}
 	s.mute, s.blocked = true, false
 	s.queue, s.cut, s.body, s.replies = bytes.Buffer{}, 0, nil, nil
+}
+
+// fail ends sending. What the peer sent before is still to be read, so the reading side reports
+// the error. The caller holds mu.
+func (s *stream) fail(err error) {
+	s.failure = err
+	s.silence()
+	s.socket.shutdown()
 }
 
 // post asks for Poll's attention. The caller holds mu.

@@ -80,6 +80,7 @@ func open(config transport.Config, sink transport.Sink) (transport.Endpoint, err
 	e.flusher.Stop()
 	e.ctx, e.cancel = context.WithCancel(context.Background())
 	e.workers.Go(e.acceptAll)
+	e.workers.Go(e.watch)
 	return e, nil
 }
 

@@ -91,6 +91,22 @@ func TestLostConnectionIsReported(t *testing.T) {
 	}
 }
 
+func TestPeerThatDoesNotReadIsNotLost(t *testing.T) {
+	a, b := start(t, 0, "Plain"), start(t, 1, "Plain")
+	rig.Introduce(a, b)
+	s, sent := a.Link(b).(*stream), 0
+	for payload := make([]byte, maxFrame); s.Send(transport.Header{}, payload, false); {
+		sent++
+	}
+	time.Sleep(2 * beat) // the peer's kernel has by now been probed for room several times
+	s.endpoint.mu.Lock()
+	for range 2 * patience / beat {
+		s.listenForAnswers()
+	}
+	s.endpoint.mu.Unlock()
+	rig.Until(func() bool { return len(b.Frames) == sent }, a, b)
+}
+
 func TestFailedDialNamesTheAddressAndCause(t *testing.T) {
 	defer func(usual time.Duration) { patience = usual }(patience)
 	silent, err := network.Listen("127.0.0.1", 0, 0)
