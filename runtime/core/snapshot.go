@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"runtime"
@@ -30,7 +31,7 @@ func (o observer) Snapshot() control.Snapshot {
 	for _, w := range state.Waits {
 		if state.Stalled && w.Kind != engine.ForTask {
 			snapshot.Waits = append(snapshot.Waits,
-				control.Wait{Call: rt.describeWait(w), Where: userLine(w.Callers), Peer: int(w.Peer), Deadline: w.Deadline})
+				control.Wait{Call: rt.describeWait(w), Where: cmp.Or(w.Where, userLine(w.Callers)), Peer: int(w.Peer), Deadline: w.Deadline})
 		}
 	}
 	return snapshot

@@ -37,6 +37,7 @@ type Engine struct {
 	queuing atomic.Int32 // goroutines that want the lock; whoever spins stands back for them
 
 	config    Config
+	lookout   func() Look
 	endpoints []transport.Endpoint
 	pollFirst int     // the endpoint whose turn it is
 	peers     []*peer // by process id; nil until first contact

@@ -19,6 +19,7 @@ type sleeper struct {
 	task     bool // it belongs to a function that Go runs
 	deadline bool
 	callers  [32]uintptr
+	where    string // from the lookout
 }
 
 var spareSleepers = sync.Pool{New: func() any { return &sleeper{alarm: make(chan struct{}, 1), index: -1} }}
@@ -27,22 +28,22 @@ func (s *sleeper) follow(r *request) { s.requests = append(s.requests, r) }
 
 func (s *sleeper) watch(what Wait) { s.watching, s.watched = true, what }
 
-// sleep gives up the lock until the sleeper is woken or ctx ends.
-func (e *Engine) sleep(ctx context.Context, reached func() bool, prepare func(*sleeper) bool) {
+// sleep gives up the lock until the sleeper is woken, or returns why the wait must end.
+func (e *Engine) sleep(ctx context.Context, reached func() bool, prepare func(*sleeper) bool) error {
 	s := spareSleepers.Get().(*sleeper)
 	defer func() {
 		clear(s.requests)
-		s.requests, s.watching = s.requests[:0], false
+		s.requests, s.watching, s.where = s.requests[:0], false, ""
 		spareSleepers.Put(s)
 	}()
 	news := e.news
 	if !prepare(s) {
-		return
+		return nil
 	}
 	e.announceSleep(s)
 	s.host = ctx == HostContext
 	if reached() || e.news != news || s.host && len(e.errands) > 0 {
-		return
+		return nil
 	}
 
 	e.enrol(s)
@@ -52,15 +53,7 @@ func (e *Engine) sleep(ctx context.Context, reached func() bool, prepare func(*s
 	if e.spinners == 0 && (s.watching || s.requests[0].state != computing) {
 		e.background.summon()
 	}
-	e.unlock()
-	select {
-	case <-s.alarm:
-		e.lock()
-	case <-ctx.Done():
-		e.lock()
-		e.wake(s)
-		<-s.alarm
-	}
+	return e.doze(ctx, s)
 }
 
 func (e *Engine) announceSleep(s *sleeper) {

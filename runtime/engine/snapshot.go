@@ -35,6 +35,7 @@ type Wait struct {
 	Envelope Envelope
 	Deadline bool
 	Callers  []uintptr
+	Where    string // in place of Callers, if an interpreter made the call
 }
 
 // Snapshot describes the engine's waits.
@@ -57,7 +58,7 @@ func (e *Engine) Snapshot() Snapshot {
 			callers = callers[:end]
 		}
 		add := func(w Wait) {
-			w.Deadline, w.Callers = s.deadline, slices.Clone(callers)
+			w.Deadline, w.Callers, w.Where = s.deadline, slices.Clone(callers), s.where
 			snapshot.Waits = append(snapshot.Waits, w)
 		}
 		if s.watching {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"time"
@@ -31,7 +32,7 @@ type waiting struct {
 // spin drives progress until reached is true, ctx ends, or nothing has happened for a long while.
 // It gives up the lock now and then.
 func (e *Engine) spin(ctx context.Context, reached func() bool) {
-	var idleSince time.Duration
+	var idleSince, busySince time.Duration
 	polls, yields, yielding := 0, 0, e.config.Crowded
 	for !reached() {
 		if e.progress() {
@@ -48,7 +49,10 @@ func (e *Engine) spin(ctx context.Context, reached func() bool) {
 			return
 		}
 		if now := clock(); idleSince == 0 {
-			idleSince = now
+			idleSince, busySince = now, cmp.Or(busySince, now)
+			if ctx == HostContext && e.lookout != nil && now-busySince > lookInterval {
+				return // or other traffic would keep the lookout from being asked
+			}
 		} else if idle := now - idleSince; idle > patience && yields >= fewestYields {
 			return
 		} else if idle > spinTime {
@@ -122,7 +126,9 @@ func (e *Engine) pause(ctx context.Context, reached func() bool, prepare func(*s
 	case ctx == HostContext && len(e.errands) > 0:
 		e.runErrands()
 	default:
-		e.sleep(ctx, reached, prepare)
+		if err := e.sleep(ctx, reached, prepare); err != nil && !reached() {
+			return err
+		}
 	}
 	return nil
 }

@@ -1,6 +1,8 @@
 package calls
 
 import (
+	"cmp"
+
 	"github.com/gorun-mpi/gorun/bindings/c/abi"
 	"github.com/gorun-mpi/gorun/runtime/core"
 )
@@ -19,6 +21,8 @@ type batch struct {
 	array  RequestArray
 	n      int
 	manner manner
+
+	stopped error // why the wait hook ended a wait
 }
 
 func newBatch(n int, array RequestArray, m manner, results ...Ints) (b batch, err error) {
@@ -34,7 +38,7 @@ func newBatch(n int, array RequestArray, m manner, results ...Ints) (b batch, er
 	if m != blocking {
 		runErrands()
 	}
-	return batch{array, n, m}, err
+	return batch{array: array, n: n, manner: m}, err
 }
 
 func (b *batch) at(i int) *Request { return Requests.Find(b.array.native(i)) }
@@ -59,12 +63,15 @@ func (b *batch) first() (index int, anyActive bool) {
 	if !anyActive || b.manner != blocking {
 		return -1, anyActive
 	}
-	index, _ = core.WaitAny(host, b.n, func(i int) core.Request { // host never ends, so there is no error
+	index, b.stopped = core.WaitAny(host, b.n, func(i int) core.Request {
 		if r := b.at(i); r.active() {
 			return r.core
 		}
 		return core.Request{}
 	})
+	if b.stopped != nil {
+		return -1, true
+	}
 	b.at(index).wait()
 	return index, true
 }
@@ -79,7 +86,7 @@ func (b *batch) any(index Ints, status Status) (bool, error) {
 	if index.Set(0, abi.Undefined); !anyActive {
 		status.setEmpty()
 	}
-	return !anyActive, nil
+	return !anyActive, b.stopped
 }
 
 // some completes the requests that are ready.
@@ -100,7 +107,7 @@ func (b *batch) some(count, indices Ints, statuses Status) error {
 		}
 	}
 	count.Set(0, results.n)
-	return results.err
+	return cmp.Or(b.stopped, results.err)
 }
 
 // all completes every request, or none if the call does not wait and one is not ready.
