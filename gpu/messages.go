@@ -102,6 +102,6 @@ func exchange(comm *mpi.Comm, op string, peer, tag int, dst, src anyBuffer, call
 	if from != to {
 		out = newStage(from)
 	}
-	err := call(c, engine.Buffer{Packer: in}, engine.Buffer{Packer: out})
+	err := call(c, engine.Packed(in), engine.Packed(out))
 	return cmp.Or(err, c.Fail(op, peer, tag, failure(op, errors.Join(in.finish(), out.finish()))))
 }

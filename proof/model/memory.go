@@ -38,7 +38,7 @@ func newMemory(rt *core.Runtime, l layout, size int) (m memory, err error) {
 
 func (m memory) buffer() engine.Buffer {
 	if m.layout == packed {
-		return engine.Buffer{Packer: m}
+		return engine.Packed(m)
 	}
 	return engine.Buffer{Bytes: m.bytes}
 }

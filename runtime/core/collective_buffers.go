@@ -12,7 +12,7 @@ import (
 
 // InPlace stands for one of a collective's two buffers, as MPI_IN_PLACE does: the data are in the
 // other. Plain bytes that coincide in the same way need no such mark.
-var InPlace = engine.Buffer{Packer: inPlace{}}
+var InPlace = engine.Packed(inPlace{})
 
 type inPlace struct{}
 
@@ -23,7 +23,7 @@ func (inPlace) Pack([]byte, int) error   { return errInPlace }
 func (inPlace) Unpack([]byte, int) error { return errInPlace }
 
 func isInPlace(b engine.Buffer) bool {
-	_, is := b.Packer.(inPlace)
+	_, is := b.Packer().(inPlace)
 	return is
 }
 
@@ -35,10 +35,10 @@ func refuseInPlace(b engine.Buffer) error {
 }
 
 func viewOf(b engine.Buffer) collectives.Buffer {
-	if b.Packer == nil {
+	if b.Packer() == nil {
 		return collectives.Bytes(b.Bytes)
 	}
-	return collectives.Packed(b.Packer)
+	return collectives.Packed(b.Packer())
 }
 
 // alike checks two buffers that must have one length, of which src may be InPlace.

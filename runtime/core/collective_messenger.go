@@ -47,7 +47,7 @@ func (m *messenger) bufferOf(b collectives.Buffer) engine.Buffer {
 	window := m.windows[m.windowsInUse]
 	*window = b
 	m.windowsInUse++
-	return engine.Buffer{Packer: window}
+	return engine.Packed(window)
 }
 
 func (m *messenger) Send(to int, data collectives.Buffer) {

@@ -286,7 +286,7 @@ func TestInPlaceWithPackersOnSomeRanks(t *testing.T) {
 					}
 					buffer := engine.Buffer{Bytes: memory}
 					if rank != 1 {
-						buffer = engine.Buffer{Packer: &bytePacker{memory}}
+						buffer = engine.Packed(&bytePacker{memory})
 					}
 					err := call(buffer)
 					for i := 0; i < len(after)*n && err == nil; i++ {

@@ -211,15 +211,15 @@ func (in *Inter) Alltoallv(ctx context.Context, dst, src []engine.Buffer) error 
 // cutInto returns consecutive blocks of a buffer.
 func cutInto(whole engine.Buffer, sizes []int) []engine.Buffer {
 	blocks, rest := make([]engine.Buffer, len(sizes)), collectives.Bytes(whole.Bytes)
-	if whole.Packer != nil {
-		rest = collectives.Packed(whole.Packer)
+	if whole.Packer() != nil {
+		rest = collectives.Packed(whole.Packer())
 	}
 	for i, size := range sizes {
 		block := rest.Piece(0, size)
 		if bytes, ok := block.Plain(); ok {
 			blocks[i].Bytes = bytes
 		} else {
-			blocks[i].Packer = block
+			blocks[i] = engine.Packed(block)
 		}
 		rest = rest.Piece(size, rest.Size())
 	}

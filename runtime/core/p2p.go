@@ -16,7 +16,7 @@ type Status struct {
 
 var noMessage = Status{Source: NoRank, Tag: AnyTag}
 
-func statusOf(s *engine.Status) Status { return Status{int(s.Source), int(s.Tag), s.Size} }
+func statusOf(s engine.Status) Status { return Status{int(s.Source), int(s.Tag), s.Size} }
 
 // canSend is true of the usual call. For any other, checkSend has the last word.
 func (c *Comm) canSend(to, tag int) bool {
@@ -70,7 +70,7 @@ func (c *Comm) Recv(ctx context.Context, dst engine.Buffer, from, tag int) (Stat
 		return noMessage, c.Fail("Recv", from, tag, err)
 	}
 	status, err := c.rt.engine.Recv(ctx, peer, c.envelope(from, tag), dst)
-	return statusOf(&status), c.Fail("Recv", int(status.Source), int(status.Tag), err)
+	return statusOf(status), c.Fail("Recv", int(status.Source), int(status.Tag), err)
 }
 
 // Sendrecv is a Send and a Recv that cannot block each other.
@@ -88,9 +88,9 @@ func (c *Comm) Sendrecv(ctx context.Context, dst engine.Buffer, from, recvTag in
 	status, sendErr, err := c.rt.engine.Exchange(ctx,
 		c.partners[to], c.envelope(c.rank, sendTag), src, peer, c.envelope(from, recvTag), dst)
 	if sendErr != nil {
-		return statusOf(&status), c.Fail("Send", to, sendTag, sendErr)
+		return statusOf(status), c.Fail("Send", to, sendTag, sendErr)
 	}
-	return statusOf(&status), c.Fail("Recv", int(status.Source), int(status.Tag), err)
+	return statusOf(status), c.Fail("Recv", int(status.Source), int(status.Tag), err)
 }
 
 // Isend starts a Send. A wrong argument is the request's result.
@@ -99,7 +99,7 @@ func (c *Comm) Isend(src engine.Buffer, to, tag int, mode engine.Mode) Request {
 		return c.Completed(c.Fail("Send", to, tag, c.checkSend(to, tag)))
 	}
 	inner := c.rt.engine.Isend(c.partners[to], c.envelope(c.rank, tag), src, mode)
-	return Request{inner: inner, comm: c, kind: sendRequest, peer: int32(to), tag: int32(tag)}
+	return Request{id: inner.ID(), comm: c, kind: sendRequest, to: int32(to)}
 }
 
 // Irecv starts a Recv. A wrong argument is the request's result.
@@ -108,5 +108,5 @@ func (c *Comm) Irecv(dst engine.Buffer, from, tag int) Request {
 	if !ok {
 		return c.Completed(c.Fail("Recv", from, tag, err))
 	}
-	return Request{inner: c.rt.engine.Irecv(peer, c.envelope(from, tag), dst), comm: c, kind: recvRequest}
+	return Request{id: c.rt.engine.Irecv(peer, c.envelope(from, tag), dst).ID(), comm: c, kind: recvRequest}
 }

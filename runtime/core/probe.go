@@ -36,7 +36,7 @@ func (c *Comm) TryProbe(from, tag int) (*Message, error) {
 func (c *Comm) claimed(inner *engine.Message, from, tag int, err error) (*Message, error) {
 	switch {
 	case inner != nil:
-		return &Message{statusOf(&inner.Status), c, inner}, nil
+		return &Message{statusOf(inner.Status), c, inner}, nil
 	case from == NoRank && err == nil:
 		return &Message{Status: noMessage, comm: c}, nil
 	}
@@ -51,7 +51,7 @@ func (m *Message) Irecv(dst engine.Buffer) Request {
 	if m.inner == nil {
 		return m.comm.Completed(nil)
 	}
-	return Request{inner: m.inner.Irecv(dst), comm: m.comm, kind: recvRequest}
+	return Request{id: m.inner.Irecv(dst).ID(), comm: m.comm, kind: recvRequest}
 }
 
 // Peek waits for a matching message and describes it, without claiming it.
@@ -61,7 +61,7 @@ func (c *Comm) Peek(ctx context.Context, from, tag int) (Status, error) {
 		return noMessage, c.Fail("Probe", from, tag, err)
 	}
 	status, err := c.rt.engine.Peek(ctx, peer, c.envelope(from, tag))
-	return statusOf(&status), c.Fail("Probe", from, tag, err)
+	return statusOf(status), c.Fail("Probe", from, tag, err)
 }
 
 // TryPeek is Peek for a message that has already arrived.
@@ -71,5 +71,5 @@ func (c *Comm) TryPeek(from, tag int) (Status, bool, error) {
 		return noMessage, err == nil, c.Fail("Probe", from, tag, err)
 	}
 	status, found, err := c.rt.engine.TryPeek(peer, c.envelope(from, tag))
-	return statusOf(&status), found, c.Fail("Probe", from, tag, err)
+	return statusOf(status), found, c.Fail("Probe", from, tag, err)
 }

@@ -101,7 +101,7 @@ func (m *cpuMeter) busySpells() uint64 {
 
 // reportUnreceived tells the user of messages that were sent to this rank in vain.
 func (rt *Runtime) reportUnreceived() {
-	lost := slices.DeleteFunc(rt.engine.Unreceived(), func(s engine.Status) bool { return s.Context&1 == 1 })
+	lost := slices.DeleteFunc(rt.engine.Unreceived(), func(s engine.Unmatched) bool { return s.Context&1 == 1 })
 	if len(lost) == 0 {
 		return
 	}

@@ -70,7 +70,12 @@ func (e *Engine) runBackground() {
 		case <-timer.C:
 		}
 
-		e.lock()
+		if rung {
+			e.lock()
+		} else if !e.tryLock() { // so a call is at work
+			timer.Reset(nap)
+			continue
+		}
 		// A doorbell alone does not show that the program has gone away to compute.
 		needed := e.spinners == 0 && (len(e.sleepers) > 0 || e.closing || !rung && e.visits == seen)
 		asleep := needed && e.standIn()

@@ -6,12 +6,7 @@
 // run inside a poll. Unexported methods expect it held unless they say otherwise.
 package engine
 
-import (
-	"sync"
-	"sync/atomic"
-
-	"github.com/gorun-mpi/gorun/transport"
-)
+import "github.com/gorun-mpi/gorun/transport"
 
 // Config ties an engine to its job.
 type Config struct {
@@ -33,8 +28,7 @@ type Config struct {
 
 // Engine is one process's message engine. It is safe for use from many goroutines.
 type Engine struct {
-	mutex   sync.Mutex
-	queuing atomic.Int32 // goroutines that want the lock; whoever spins stands back for them
+	mutex
 
 	config    Config
 	lookout   func() Look
@@ -69,6 +63,7 @@ type Engine struct {
 // New returns an engine, which is the sink for the endpoints that Start is then given.
 func New(config Config) *Engine {
 	return &Engine{
+		mutex:  mutex{freed: make(chan struct{}, 1)},
 		config: config,
 		window: creditWindow(config.Size),
 		broken: map[uint64]error{},
@@ -81,20 +76,6 @@ func (e *Engine) Start(endpoints []transport.Endpoint) {
 	e.endpoints = endpoints
 	e.startBackground()
 }
-
-func (e *Engine) lock() {
-	if !e.mutex.TryLock() {
-		e.queueForLock()
-	}
-}
-
-func (e *Engine) queueForLock() {
-	e.queuing.Add(1)
-	e.mutex.Lock()
-	e.queuing.Add(-1)
-}
-
-func (e *Engine) unlock() { e.mutex.Unlock() }
 
 // progress does one small piece of work and reports whether there was any. Doing no more than that
 // leaves later messages in the transport until their receives are posted, which saves a copy.

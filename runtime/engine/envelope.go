@@ -2,6 +2,9 @@ package engine
 
 import "github.com/gorun-mpi/gorun/transport"
 
+// The types here, and the requests that wrap them, stay within four words and four fields. Go keeps
+// such values in registers, and copies larger ones in a way that stalls the processor.
+
 // Wildcards for a receive.
 const (
 	AnySource                = -1
@@ -26,9 +29,12 @@ type Note struct {
 
 // Status describes a message.
 type Status struct {
-	Envelope
-	Size int // the bytes that were sent, even if fewer had room
+	Source, Tag int32
+	Size        int // the bytes that were sent, even if fewer had room
+	Note        Note
 }
+
+func (v *Envelope) status(size int) Status { return Status{v.Source, v.Tag, size, v.Note} }
 
 // Mode says when a send may complete.
 type Mode uint8
@@ -38,10 +44,21 @@ const (
 	Synchronous             // not before a receive has matched it
 )
 
-// Buffer is the memory of one message: contiguous Bytes or, if it is set, a Packer.
+// Buffer is the memory of one message: contiguous Bytes, or a Packer.
 type Buffer struct {
 	Bytes  []byte
-	Packer Packer
+	packer *Packer
+}
+
+// Packed returns the buffer of a Packer.
+func Packed(packer Packer) Buffer { return Buffer{packer: &packer} }
+
+// Packer is nil for contiguous bytes.
+func (b Buffer) Packer() Packer {
+	if b.packer == nil {
+		return nil
+	}
+	return *b.packer
 }
 
 // Packer is memory that is not one run of bytes, such as a derived datatype's or a device's.
@@ -55,8 +72,8 @@ type Packer interface {
 
 // Size is the buffer's length in packed bytes.
 func (b Buffer) Size() int {
-	if b.Packer != nil {
-		return b.Packer.Size()
+	if b.packer != nil {
+		return b.Packer().Size()
 	}
 	return len(b.Bytes)
 }

@@ -66,7 +66,7 @@ func (p failingPacker) Pack(_ []byte, offset int) error {
 
 func TestAPackerThatFailsMidwayTellsTheReceiver(t *testing.T) {
 	e, link := recordedEngine()
-	err := e.Send(t.Context(), 1, Envelope{}, Buffer{Packer: failingPacker{from: 500}}, Standard)
+	err := e.Send(t.Context(), 1, Envelope{}, Packed(failingPacker{from: 500}), Standard)
 	if !errors.Is(err, errDevice) || link.count(frameSpoiled) != 1 {
 		t.Fatalf("got %v and %d spoiled frames", err, link.count(frameSpoiled))
 	}

@@ -32,24 +32,29 @@ func (p pattern) key(message *Envelope) key {
 	return key{message.Context, addressOf(source, tag)}
 }
 
-// postedReceives are the receives that no message has matched. Each is filed under its own key,
-// wildcards and all, so a message looks under at most four keys and takes the oldest that it finds.
+// postedReceives are the receives that no message has matched. They wait in a plain list, in which
+// most meet their message when they are first. One that a message passes over is hashed under its
+// own key, wildcards and all, so a message looks under at most four keys and takes the oldest.
 type postedReceives struct {
 	table     table[request]
-	wildcards int
+	wildcards int // in the table
 	sequence  uint64
+	fresh     entry[request] // the head of the list, all of which is newer than the table
 }
 
 func (q *postedReceives) add(r *request) {
-	q.sequence++
-	r.sequence = q.sequence
-	if r.pattern != exact {
-		q.wildcards++
+	if q.fresh.next == nil {
+		q.fresh.next, q.fresh.prev = &q.fresh, &q.fresh
 	}
-	q.table.push(&r.entry, keyOf(&r.envelope), r)
+	r.entry.item = r
+	r.entry.linkBefore(&q.fresh)
 }
 
 func (q *postedReceives) remove(r *request) {
+	if !r.indexed {
+		r.entry.unlink()
+		return
+	}
 	if r.pattern != exact {
 		q.wildcards--
 	}
@@ -58,6 +63,32 @@ func (q *postedReceives) remove(r *request) {
 
 // take removes and returns the receive that a message matches, or nil.
 func (q *postedReceives) take(message *Envelope) *request {
+	if q.table.keys > 0 {
+		if r := q.oldestIndexed(message); r != nil {
+			q.remove(r)
+			return r
+		}
+	}
+	for n := q.fresh.next; n != nil && n != &q.fresh; n = q.fresh.next {
+		n.unlink()
+		if r := n.item; r.pattern.key(message) == keyOf(&r.envelope) {
+			return r
+		}
+		q.index(n.item)
+	}
+	return nil
+}
+
+func (q *postedReceives) index(r *request) {
+	q.sequence++
+	r.sequence, r.indexed = q.sequence, true
+	if r.pattern != exact {
+		q.wildcards++
+	}
+	q.table.push(&r.entry, keyOf(&r.envelope), r)
+}
+
+func (q *postedReceives) oldestIndexed(message *Envelope) *request {
 	found := q.table.oldest(keyOf(message))
 	for p := anySource; q.wildcards > 0 && p < patterns; p++ {
 		if n := q.table.oldest(p.key(message)); n != nil && (found == nil || n.item.sequence < found.item.sequence) {
@@ -67,7 +98,6 @@ func (q *postedReceives) take(message *Envelope) *request {
 	if found == nil {
 		return nil
 	}
-	q.remove(found.item)
 	return found.item
 }
 

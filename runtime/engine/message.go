@@ -14,7 +14,7 @@ type message struct {
 	older, newer *message
 }
 
-func (m *message) status() Status { return Status{m.envelope, int(m.offer.size)} }
+func (m *message) status() Status { return m.envelope.status(int(m.offer.size)) }
 
 func (m *message) eager() bool { return m.offer.send == 0 }
 

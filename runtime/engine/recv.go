@@ -19,7 +19,7 @@ func (e *Engine) Recv(ctx context.Context, from transport.Peer, envelope Envelop
 func (e *Engine) Irecv(from transport.Peer, envelope Envelope, buffer Buffer) Request {
 	e.lock()
 	r := e.startRecv(from, &envelope, buffer, posted)
-	if buffer.Packer != nil || len(buffer.Bytes) > creditUnit {
+	if buffer.packer != nil || len(buffer.Bytes) > creditUnit {
 		e.background.urgent = true
 	}
 	handle := e.handle(r)
@@ -108,7 +108,7 @@ func (e *Engine) match(r *request, p *peer, envelope Envelope, size int) {
 
 // fill copies the next bytes of a message into its receive, as far as they have room.
 func (e *Engine) fill(r *request, data []byte) {
-	if packer := r.buffer.Packer; packer == nil {
+	if packer := r.buffer.Packer(); packer == nil {
 		copy(r.buffer.Bytes[min(r.moved, len(r.buffer.Bytes)):], data)
 	} else if n := min(len(data), packer.Size()-r.moved); n > 0 {
 		if err := packer.Unpack(data[:n], r.moved); r.err == nil {

@@ -9,7 +9,7 @@ func (e *Engine) sendOffer(r *request) bool {
 		e.complete(r, ErrRankFinished)
 		return true
 	}
-	if !r.exposed && p.direct != nil && r.buffer.Packer == nil && r.size > 0 {
+	if !r.exposed && p.direct != nil && r.buffer.packer == nil && r.size > 0 {
 		r.region, r.exposed = p.direct.Expose(r.buffer.Bytes)
 	}
 	e.offer = offer{size: int64(r.size), send: r.id, region: r.region}
@@ -43,7 +43,7 @@ func (e *Engine) take(r *request, o *offer) {
 	switch {
 	case r.length == 0:
 		e.taken(r)
-	case o.exposed != 0 && p.direct != nil && r.buffer.Packer == nil:
+	case o.exposed != 0 && p.direct != nil && r.buffer.packer == nil:
 		r.state = fetching
 		p.direct.Fetch(r.buffer.Bytes[:r.length], o.region, r.id)
 	default:

@@ -30,13 +30,14 @@ const (
 type request struct {
 	id uint64 // its index in the pool, and above that a count of its uses
 	operation
-	entry entry[request]
+	entry entry[request] // its place among the posted receives
 }
 
 type operation struct {
 	state    state
 	mode     Mode
 	pattern  pattern
+	indexed  bool // of a posted receive: entry is in the hash table
 	sending  bool
 	exposed  bool // the peer may fetch from region
 	detached bool
@@ -142,7 +143,7 @@ func (e *Engine) failed(r *request, err error) *request {
 
 // collect returns the result of a request that is done, and recycles it.
 func (e *Engine) collect(r *request) (Status, error) {
-	status, err := Status{r.envelope, r.size}, r.err
+	status, err := r.envelope.status(r.size), r.err
 	e.requests.put(r)
 	return status, err
 }
@@ -153,6 +154,15 @@ type Request struct {
 	engine *Engine
 	id     uint64
 }
+
+// RequestID names a request among its engine's.
+type RequestID uint64
+
+// ID is all that a caller who knows the engine needs to keep.
+func (h Request) ID() RequestID { return RequestID(h.id) }
+
+// Request is the reverse of [Request.ID].
+func (e *Engine) Request(id RequestID) Request { return Request{e, uint64(id)} }
 
 func (e *Engine) handle(r *request) Request { return Request{e, r.id} }
 
@@ -200,7 +210,7 @@ func (h Request) test(collect bool) (status Status, finished bool, err error) {
 	case r.state != done:
 		return Status{}, false, nil
 	case !collect:
-		return Status{r.envelope, r.size}, true, r.err
+		return r.envelope.status(r.size), true, r.err
 	}
 	status, err = e.collect(r)
 	return status, true, err

@@ -38,7 +38,7 @@ func (e *Engine) Isend(to transport.Peer, envelope Envelope, buffer Buffer, mode
 // sendAtOnce is the path of a short message, which needs no request. It may decline.
 func (e *Engine) sendAtOnce(p *peer, envelope *Envelope, buffer Buffer, mode Mode) bool {
 	size := len(buffer.Bytes)
-	if buffer.Packer != nil || size >= p.limits.Frame || !p.takesEagerly(size, mode) ||
+	if buffer.packer != nil || size >= p.limits.Frame || !p.takesEagerly(size, mode) ||
 		!p.backlog.empty() || e.refusal(envelope.Context) != nil {
 		return false
 	}
@@ -131,11 +131,11 @@ func (e *Engine) sendBody(r *request) bool {
 
 // chunk returns the next n bytes of a send.
 func (e *Engine) chunk(r *request, n int) ([]byte, error) {
-	if r.buffer.Packer == nil {
+	if r.buffer.packer == nil {
 		return r.buffer.Bytes[r.moved : r.moved+n], nil
 	}
 	if len(e.scratch) < n {
 		e.scratch = make([]byte, max(n, r.peer.limits.Frame))
 	}
-	return e.scratch[:n], r.buffer.Packer.Pack(e.scratch[:n], r.moved)
+	return e.scratch[:n], r.buffer.Packer().Pack(e.scratch[:n], r.moved)
 }

@@ -89,13 +89,19 @@ func (r *request) wait() Wait {
 	return w
 }
 
+// Unmatched describes a message that no receive has matched.
+type Unmatched struct {
+	Envelope
+	Size int
+}
+
 // Unreceived describes the messages that no receive has matched, oldest first.
-func (e *Engine) Unreceived() []Status {
+func (e *Engine) Unreceived() []Unmatched {
 	e.lock()
 	defer e.unlock()
-	var all []Status
+	var all []Unmatched
 	for m := e.arrived.oldest; m != nil; m = m.newer {
-		all = append(all, m.status())
+		all = append(all, Unmatched{m.envelope, int(m.offer.size)})
 	}
 	return all
 }

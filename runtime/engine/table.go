@@ -27,6 +27,13 @@ type entry[T any] struct {
 	chain      *entry[T] // of a ring's oldest entry: the bucket's next ring
 }
 
+func (n *entry[T]) linkBefore(other *entry[T]) {
+	n.next, n.prev = other, other.prev
+	n.prev.next, other.prev = n, n
+}
+
+func (n *entry[T]) unlink() { n.prev.next, n.next.prev = n.next, n.prev }
+
 // find returns the pointer that leads, or would lead, to the oldest entry with a key.
 func (t *table[T]) find(k key) **entry[T] {
 	const golden = 0x9e3779b97f4a7c15
@@ -53,8 +60,7 @@ func (t *table[T]) push(n *entry[T], k key, item *T) {
 	n.key, n.item, n.chain = k, item, nil
 	link := t.find(k)
 	if first := *link; first != nil {
-		n.next, n.prev = first, first.prev
-		n.prev.next, first.prev = n, n
+		n.linkBefore(first)
 		return
 	}
 	n.next, n.prev, *link = n, n, n
@@ -68,7 +74,7 @@ func (t *table[T]) remove(n *entry[T]) {
 		t.keys--
 		return
 	}
-	n.prev.next, n.next.prev = n.next, n.prev
+	n.unlink()
 	if *link == n {
 		n.next.chain, *link = n.chain, n.next
 	}

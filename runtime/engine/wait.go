@@ -41,7 +41,7 @@ func (e *Engine) spin(ctx context.Context, reached func() bool) {
 			polls = pollsPerBreath
 			yields++
 		}
-		if polls++; polls < pollsPerBreath && e.queuing.Load() == 0 {
+		if polls++; polls < pollsPerBreath && !e.wanted() {
 			continue
 		}
 		polls = 0
@@ -69,7 +69,7 @@ func clock() time.Duration { return time.Since(epoch) }
 // breathe lets others have the lock and, if asked, the CPU. Go's scheduler is called only when a
 // goroutine is known to want a turn, since calling it wakes a thread.
 func (e *Engine) breathe(yield bool) {
-	company := e.spinners > 1 || e.tasks > 0 || e.queuing.Load() > 0 || e.config.InProcess
+	company := e.spinners > 1 || e.tasks > 0 || e.wanted() || e.config.InProcess
 	if !company && !yield {
 		return
 	}
@@ -80,7 +80,9 @@ func (e *Engine) breathe(yield bool) {
 	if yield && !e.config.InProcess {
 		yieldCPU()
 	}
-	e.lock()
+	if e.wanted() || !e.tryLock() {
+		e.lockInTurn()
+	}
 }
 
 // glance makes progress for a call that must not wait. A caller that keeps finding nothing is

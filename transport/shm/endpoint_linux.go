@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/gorun-mpi/gorun/internal/release"
 	"github.com/gorun-mpi/gorun/transport"
 )
 
@@ -19,7 +20,7 @@ var Driver = transport.Driver{Name: "shm", Preference: 90, Open: open}
 
 func init() { transport.Register(Driver) }
 
-// retryDelay bounds a sleep while a peer's inbox is full. Nobody rings when it has room again.
+// retryDelay bounds a sleep for which nobody may ring: while a peer's inbox is full, or a slot of ours half written.
 const retryDelay = 500 * time.Microsecond
 
 type endpoint struct {
@@ -113,17 +114,17 @@ func (e *endpoint) Poll() bool {
 	}
 	// Slots are given back in batches, which a sender that waits for room can see arrive in peace.
 	if e.head++; size > inlineSize || e.head%reportEvery == 0 {
-		e.inbox.head.Store(uint64(positionOf(e.head, end)))
+		release.Store64(&e.inbox.head, uint64(positionOf(e.head, end)))
 	}
 	return true
 }
 
 func (e *endpoint) Arm() bool {
 	e.sleepLimit = 0
-	if e.refused || len(e.fetches) > 0 || len(e.mourning) > 0 && e.stuck() {
+	e.inbox.asleep.Store(1)
+	if e.refused || len(e.fetches) > 0 || e.claimed() {
 		e.sleepLimit, e.refused = retryDelay, false
 	}
-	e.inbox.asleep.Store(1)
 	if e.inbox.filled(e.head) == nil && len(e.invitations) == 0 {
 		return true
 	}

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/gorun-mpi/gorun/internal/memcopy"
+	"github.com/gorun-mpi/gorun/internal/release"
 	"github.com/gorun-mpi/gorun/transport"
 )
 
@@ -22,7 +23,7 @@ const (
 // A sender claims a slot, and room for a payload that does not fit in it, with one compare-and-swap
 // of tail. It fills them, and then stores the slot's stamp. The owner loads the stamp of the next
 // slot, reads, and later stores head, which a sender loads before it claims the same memory again.
-// Go's atomics are sequentially consistent, so those pairs order all the plain accesses.
+// Those stores release and those loads acquire, which orders all the plain accesses.
 type inbox struct {
 	boxState
 	_       [4096 - unsafe.Sizeof(boxState{})]byte
@@ -39,8 +40,8 @@ type boxState struct {
 	head atomic.Uint64
 	_    [lineSize - 8]byte
 
-	// The owner stores 1 and then looks at the next stamp; a sender stores a stamp and then looks
-	// here. One of them sees the other. Whoever swaps the 1 for 0 wakes the owner.
+	// The owner stores 1 and then looks at tail; a sender moves tail and then looks here.
+	// One of them sees the other. Whoever swaps the 1 for 0 wakes the owner.
 	asleep atomic.Uint32
 	_      [lineSize - 4]byte
 
@@ -129,7 +130,7 @@ func (b *inbox) put(mine *claim, from transport.Peer, header transport.Header, p
 	s := &b.slots[tail.slot()%slotCount]
 	memcopy.Copy(b.payloadOf(s, size, next.bytes()), payload)
 	s.from, s.size, s.end, s.header = from, size|flags, next.bytes(), header
-	s.stamp.Store(tail.slot() + 1)
+	release.Store32(&s.stamp, tail.slot()+1)
 	// The owner has read this one in the last lap. Taking it back now hides that wait.
 	prefetchForWrite(unsafe.Pointer(&b.slots[(tail.slot()+4)%slotCount]))
 	if b.asleep.Load() != 0 {

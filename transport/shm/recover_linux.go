@@ -18,14 +18,14 @@ func (e *endpoint) mourn(l *link) {
 	}
 }
 
-// stuck reports whether the next slot is claimed.
-func (e *endpoint) stuck() bool { return position(e.inbox.tail.Load()).slot() != e.head }
+// claimed reports whether a sender has taken the next slot.
+func (e *endpoint) claimed() bool { return position(e.inbox.tail.Load()).slot() != e.head }
 
 func (e *endpoint) skipAbandonedSlot() bool {
 	e.mourning = slices.DeleteFunc(e.mourning, func(l *link) bool { return int32(uint32(l.inbox.claiming.slot)-e.head) < 0 })
 	next := claim{e.address.Inbox, uint64(e.head)}
 	suspected := slices.ContainsFunc(e.mourning, func(l *link) bool { return l.inbox.claiming == next })
-	if !suspected || !e.stuck() || e.notedByLiving(next) || e.inbox.filled(e.head) != nil {
+	if !suspected || !e.claimed() || e.notedByLiving(next) || e.inbox.filled(e.head) != nil {
 		return false
 	}
 	e.head++ // the next frame that reports head gives this one's room back too

@@ -94,7 +94,7 @@ func ReduceLocal(in, inout Address, count int, t *Datatype, op *Op) error {
 	case r.user != nil:
 		r.user.call(in, inout, count)
 		return nil
-	case a.Packer == nil && b.Packer == nil:
+	case a.Packer() == nil && b.Packer() == nil:
 		r.op.Apply(b.Bytes, a.Bytes, b.Bytes)
 		return nil
 	}

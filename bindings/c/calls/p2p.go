@@ -85,16 +85,16 @@ func copyAndBuffer(buffer Address, count int, t *Datatype) (packed, original eng
 }
 
 func pack(dst []byte, src engine.Buffer) error {
-	if src.Packer != nil {
-		return src.Packer.Pack(dst, 0)
+	if src.Packer() != nil {
+		return src.Packer().Pack(dst, 0)
 	}
 	copy(dst, src.Bytes)
 	return nil
 }
 
 func unpack(dst engine.Buffer, src []byte) error {
-	if dst.Packer != nil {
-		return dst.Packer.Unpack(src, 0)
+	if dst.Packer() != nil {
+		return dst.Packer().Unpack(src, 0)
 	}
 	copy(dst.Bytes, src)
 	return nil

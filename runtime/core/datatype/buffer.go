@@ -31,7 +31,7 @@ func (t *Type) BufferAt(origin unsafe.Pointer, offset, count int) (engine.Buffer
 	case t.layout.loop == nil && (count == 1 || t.Extent() == t.Size()):
 		return engine.Buffer{Bytes: unsafe.Slice((*byte)(unsafe.Add(origin, offset+t.layout.offset)), size)}, nil
 	}
-	return engine.Buffer{Packer: t.view(viewKey{origin, offset, count})}, nil
+	return engine.Packed(t.view(viewKey{origin, offset, count})), nil
 }
 
 // PackedSize is the number of bytes in count items.
@@ -104,8 +104,8 @@ func (t *Type) transfer(packed []byte, origin unsafe.Pointer, count int, unpack 
 	switch {
 	case size > len(packed):
 		return 0, noRoom(size, packed)
-	case buffer.Packer != nil:
-		return size, buffer.Packer.(*view).move(packed[:size], 0, unpack)
+	case buffer.Packer() != nil:
+		return size, buffer.Packer().(*view).move(packed[:size], 0, unpack)
 	case unpack:
 		return copy(buffer.Bytes, packed), nil
 	}

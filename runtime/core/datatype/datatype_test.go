@@ -38,7 +38,7 @@ func TestHugeTypesAreCheapToMakeAndToSeekIn(t *testing.T) {
 	typ := committed(Hvector(1<<50, 1, 0, must(Vector(2, 1, 2, integer))))
 	buffer, _ := typ.Buffer(unsafe.Pointer(&memory), 1)
 	var last [4]byte
-	if err := buffer.Packer.Pack(last[:], typ.Size()-4); err != nil || last[0] != 3 {
+	if err := buffer.Packer().Pack(last[:], typ.Size()-4); err != nil || last[0] != 3 {
 		t.Errorf("got %v, %v", last, err)
 	}
 }

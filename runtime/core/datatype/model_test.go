@@ -187,9 +187,9 @@ func agreesWithModel(t *rapid.T) {
 	copy(to.Bytes, packed)
 	cuts := append(rapid.SliceOfN(rapid.IntRange(0, len(packed)), 0, 4).Draw(t, "cuts"), 0, len(packed))
 	slices.Sort(cuts)
-	for i := len(cuts) - 1; i > 0 && from.Packer != nil; i-- {
+	for i := len(cuts) - 1; i > 0 && from.Packer() != nil; i-- {
 		chunk := packed[cuts[i-1]:cuts[i]]
-		if from.Packer.Pack(chunk, cuts[i-1]) != nil || to.Packer.Unpack(chunk, cuts[i-1]) != nil {
+		if from.Packer().Pack(chunk, cuts[i-1]) != nil || to.Packer().Unpack(chunk, cuts[i-1]) != nil {
 			t.Fatalf("bytes %d to %d were refused", cuts[i-1], cuts[i])
 		}
 	}
