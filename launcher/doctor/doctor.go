@@ -17,8 +17,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/gorun-mpi/gorun/internal/hosts"
 	"github.com/gorun-mpi/gorun/internal/settings"
-	"github.com/gorun-mpi/gorun/launcher/hosts"
 	"github.com/gorun-mpi/gorun/launcher/job"
 	"github.com/gorun-mpi/gorun/launcher/options"
 	"github.com/gorun-mpi/gorun/launcher/placement"

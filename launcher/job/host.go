@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/gorun-mpi/gorun/internal/control"
-	"github.com/gorun-mpi/gorun/launcher/hosts"
+	"github.com/gorun-mpi/gorun/internal/hosts"
 	"github.com/gorun-mpi/gorun/launcher/reaper"
 	"github.com/gorun-mpi/gorun/launcher/remote"
 )

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/gorun-mpi/gorun/internal/hosts"
 	"github.com/gorun-mpi/gorun/internal/settings"
-	"github.com/gorun-mpi/gorun/launcher/hosts"
 	"github.com/gorun-mpi/gorun/launcher/placement"
 )
 

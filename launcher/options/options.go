@@ -14,8 +14,8 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/gorun-mpi/gorun/internal/hosts"
 	"github.com/gorun-mpi/gorun/internal/settings"
-	"github.com/gorun-mpi/gorun/launcher/hosts"
 	"github.com/gorun-mpi/gorun/launcher/job"
 	"github.com/gorun-mpi/gorun/launcher/placement"
 )
@@ -86,10 +86,9 @@ func Adoption() (job.Spec, error) {
 	if err != nil {
 		return job.Spec{}, err
 	}
-	// The process opened its transports for one host, so no allocation counts.
-	local, err := hosts.Find("", "", func(string) string { return "" })
+	around, err := hosts.Around(os.Getenv)
 	return job.Spec{
-		Programs: []job.Program{{Ranks: 1}}, Hosts: local, Settings: chosen, Adopted: os.Getppid(),
+		Programs: []job.Program{{Ranks: 1, Host: around.Hosts[0].Name}}, Hosts: around, Settings: chosen, Adopted: os.Getppid(),
 		Stdin: job.NoRank, SignalGrace: signalGrace, FailureGrace: failureGrace,
 	}, err
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gorun-mpi/gorun/launcher/hosts"
+	"github.com/gorun-mpi/gorun/internal/hosts"
 )
 
 // MaxRanks is the most ranks in one world.

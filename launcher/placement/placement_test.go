@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/gorun-mpi/gorun/launcher/hosts"
+	"github.com/gorun-mpi/gorun/internal/hosts"
 )
 
 func pool(t *testing.T, names string, policy Policy) *Pool {

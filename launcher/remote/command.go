@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/gorun-mpi/gorun/launcher/hosts"
+	"github.com/gorun-mpi/gorun/internal/hosts"
 )
 
 //go:embed start.sh

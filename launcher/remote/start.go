@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gorun-mpi/gorun/launcher/hosts"
+	"github.com/gorun-mpi/gorun/internal/hosts"
 )
 
 // Options choose the carrier.

@@ -1,6 +1,7 @@
 package bootstrap
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/gorun-mpi/gorun/internal/control"
+	"github.com/gorun-mpi/gorun/internal/hosts"
 	"github.com/gorun-mpi/gorun/internal/settings"
 )
 
@@ -26,15 +28,18 @@ type aloneJob struct {
 func joinAlone() (Job, error) {
 	chosen, settingsErr := settings.FromEnvironment()
 	memory, memoryErr := control.NewMemory()
-	hostName, hostErr := os.Hostname()
-	if err := errors.Join(settingsErr, memoryErr, hostErr); err != nil {
+	if err := errors.Join(settingsErr, memoryErr); err != nil {
 		memory.Close()
 		return nil, err
 	}
+	around, _ := hosts.Around(os.Getenv) // a broken allocation harms only a spawn, which reports it
 	job := &aloneJob{info: Info{
-		Size: 1, Hosts: []int{0}, HostName: hostName, Universe: runtime.GOMAXPROCS(0),
+		Size: 1, Hosts: []int{0}, HostName: around.Hosts[0].Name, Networked: len(around.Hosts) > 1,
 		Memory: memory, Ancestor: os.Getpid(), Settings: chosen,
 	}}
+	for _, host := range around.Hosts {
+		job.info.Universe += cmp.Or(host.Slots, runtime.GOMAXPROCS(0))
+	}
 	_, _ = rand.Read(job.info.Secret[:])
 	return job, nil
 }

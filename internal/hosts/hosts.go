@@ -63,7 +63,7 @@ func Find(names, path string, getenv func(string) string) (List, error) {
 		}
 	}
 	if len(list.Hosts) == 0 {
-		return List{Hosts: []Host{{Name: ownName(), Local: true}}}, nil
+		return thisMachine(), nil
 	}
 	for i, host := range list.Hosts {
 		if list.Scheduler == Slurm { // salloc's shell is outside the job, even on one of its nodes
@@ -74,6 +74,20 @@ func Find(names, path string, getenv func(string) string) (List, error) {
 	}
 	return list, nil
 }
+
+// Around returns the hosts onto which a process without a launcher spawns, its own first: those of
+// the allocation that it runs in, or else its own alone, with no slots.
+func Around(getenv func(string) string) (List, error) {
+	list, err := Find("", "", getenv)
+	own := slices.IndexFunc(list.Hosts, func(host Host) bool { return host.Local })
+	if own < 0 {
+		return thisMachine(), err
+	}
+	list.Hosts = slices.Concat(list.Hosts[own:], list.Hosts[:own])
+	return list, nil
+}
+
+func thisMachine() List { return List{Hosts: []Host{{Name: ownName(), Local: true}}} }
 
 // narrow returns the chosen hosts as the source knows them, with the slots that the user counted.
 func narrow(known []Host, source string, chosen []Host) ([]Host, error) {

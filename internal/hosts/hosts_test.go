@@ -124,6 +124,16 @@ func TestFind(t *testing.T) {
 	}
 }
 
+func TestAroundPutsThisHostFirst(t *testing.T) {
+	for own, want := range map[string]string{"b": "b=3 c=4 a=2", "": ownName() + "=0"} {
+		env := map[string]string{"SLURM_JOB_NODELIST": "a,b,c", "SLURM_TASKS_PER_NODE": "2,3,4", "SLURMD_NODENAME": own}
+		list, err := Around(func(name string) string { return env[name] })
+		if got := show(list.Hosts, err); got != want {
+			t.Errorf("on %q got %s, want %s", own, got, want)
+		}
+	}
+}
+
 func TestIsLocal(t *testing.T) {
 	self, err := os.Hostname()
 	if err != nil {
