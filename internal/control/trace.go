@@ -32,6 +32,7 @@ const (
 	SpanSend
 	SpanReceive
 	SpanCollective
+	SpanPrelude // a wait for a message that the next span may receive
 )
 
 const (

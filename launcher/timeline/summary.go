@@ -33,10 +33,10 @@ func (t *totals) addWaits(calls ...span) {
 	if len(calls) == 0 {
 		return
 	}
-	last := slices.MaxFunc(calls, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	last := slices.MaxFunc(calls, func(a, b span) int { return cmp.Compare(a.ready, b.ready) })
 	for _, call := range calls {
-		if call.process != last.process && call.end > last.start {
-			t.waitedOn[last.process] += last.start - call.start
+		if call.process != last.process && call.end > last.ready {
+			t.waitedOn[last.process] += last.ready - call.ready
 		}
 	}
 }

@@ -34,12 +34,16 @@ type track struct {
 
 	// Perfetto needs the slices of a thread to nest, so calls that overlap go on separate lanes.
 	laneEnds []int64
+
+	inPrelude    bool // the last call was a SpanPrelude
+	preludeStart int64
 }
 
 // span is a call, placed on the timeline. Its times count from the job's start.
 type span struct {
 	process, lane int
 	start, end    int64
+	ready         int64 // since when the process had been waiting: its start, or its prelude's
 }
 
 const maxLanes = 256
@@ -73,14 +77,14 @@ func (w *Writer) Add(process int, name string, part *control.Trace, clockOffset 
 	for i, name := range part.Names {
 		quoted[i] = quote(name)
 	}
-	origin := w.origin + int64(clockOffset)
+	track, origin := w.tracks[process], w.origin+int64(clockOffset)
 	for call := range part.Spans() {
 		if call.Name < 0 || call.Name >= len(quoted) {
 			continue
 		}
 		placed := span{process: process, start: max(call.Start-origin, 0)}
 		placed.end = max(call.End-origin, placed.start)
-		placed.lane = w.tracks[process].lane(placed)
+		track.place(&placed, call.Kind)
 		w.writeCall(placed, quoted[call.Name], call)
 		w.totals.addCall(part.Names[call.Name], placed)
 		w.relate(placed, call)
@@ -88,6 +92,15 @@ func (w *Writer) Add(process int, name string, part *control.Trace, clockOffset 
 	for transport, bytes := range part.Bytes {
 		w.totals.bytes[transport] += bytes
 	}
+}
+
+// place gives a call its lane, and credits a receive with the waiting that a probe did for it.
+func (t *track) place(s *span, kind control.SpanKind) {
+	s.lane, s.ready = t.lane(*s), s.start
+	if kind == control.SpanReceive && t.inPrelude {
+		s.ready = t.preludeStart
+	}
+	t.inPrelude, t.preludeStart = kind == control.SpanPrelude, s.start
 }
 
 func (t *track) lane(s span) int {

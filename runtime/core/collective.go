@@ -24,6 +24,7 @@ type collectiveState struct {
 	account   *account          // nil before the first call
 	team      *collectives.Team // nil before the first call that communicates
 	messenger messenger
+	began     int64 // when the current call did, for the tracer
 	boardWait boardWait
 	lists     [2][]collectives.Buffer // room for the v forms' blocks
 	transient bool                    // it serves one Start, which is not worth a board
@@ -67,7 +68,7 @@ func (c *Comm) join(ctx context.Context, call ledger.Call, fault error) (*collec
 		return nil, c.failCall(call, fault)
 	}
 	s := &c.collective
-	s.messenger.ctx, s.messenger.call = ctx, call
+	s.messenger.ctx, s.messenger.call, s.began = ctx, call, c.rt.tracer.now()
 	if s.team != nil {
 		return s.team, nil
 	}
@@ -100,6 +101,9 @@ func (c *Comm) leave(err error) error {
 	s := &c.collective
 	if err != nil {
 		err = c.failCall(s.messenger.call, s.account.abandon(s.messenger.call, err))
+	}
+	if s.began != untraced {
+		c.traceCollective()
 	}
 	s.messenger.ctx = nil
 	c.vacate()

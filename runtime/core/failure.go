@@ -16,7 +16,10 @@ import (
 const blameDelay = 2 * time.Second
 
 // Abort ends the job. The caller then exits.
-func (rt *Runtime) Abort(code int, reason string) { rt.job.Abort(code, reason) }
+func (rt *Runtime) Abort(code int, reason string) {
+	rt.tracer.flush()
+	rt.job.Abort(code, reason)
+}
 
 // AbortFor is Abort for an error that a call has returned.
 func (rt *Runtime) AbortFor(err error) {

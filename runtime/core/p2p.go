@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/gorun-mpi/gorun/internal/control"
 	"github.com/gorun-mpi/gorun/runtime/engine"
 	"github.com/gorun-mpi/gorun/transport"
 )
@@ -60,7 +61,12 @@ func (c *Comm) Send(ctx context.Context, src engine.Buffer, to, tag int, mode en
 	if !c.canSend(to, tag) {
 		return c.Fail("Send", to, tag, c.checkSend(to, tag))
 	}
-	return c.Fail("Send", to, tag, c.rt.engine.Send(ctx, c.partners[to], c.envelope(c.rank, tag), src, mode))
+	start := c.rt.tracer.now()
+	err := c.rt.engine.Send(ctx, c.partners[to], c.envelope(c.rank, tag), src, mode)
+	if start != untraced {
+		c.traceMessage("Send", control.SpanSend, start, Status{to, tag, src.Size()}, err)
+	}
+	return c.Fail("Send", to, tag, err)
 }
 
 // Recv returns once a matching message is in the buffer.
@@ -69,7 +75,11 @@ func (c *Comm) Recv(ctx context.Context, dst engine.Buffer, from, tag int) (Stat
 	if !ok {
 		return noMessage, c.Fail("Recv", from, tag, err)
 	}
+	start := c.rt.tracer.now()
 	status, err := c.rt.engine.Recv(ctx, peer, c.envelope(from, tag), dst)
+	if start != untraced {
+		c.traceMessage("Recv", control.SpanReceive, start, statusOf(status), err)
+	}
 	return statusOf(status), c.Fail("Recv", int(status.Source), int(status.Tag), err)
 }
 
@@ -85,8 +95,16 @@ func (c *Comm) Sendrecv(ctx context.Context, dst engine.Buffer, from, recvTag in
 		}
 		return c.Recv(ctx, dst, from, recvTag)
 	}
+	start := c.rt.tracer.now()
+	if start != untraced {
+		c.traceMessage("Sendrecv out", control.SpanSend, start, Status{to, sendTag, src.Size()}, nil)
+		start = c.rt.tracer.now()
+	}
 	status, sendErr, err := c.rt.engine.Exchange(ctx,
 		c.partners[to], c.envelope(c.rank, sendTag), src, peer, c.envelope(from, recvTag), dst)
+	if start != untraced {
+		c.traceMessage("Sendrecv", control.SpanReceive, start, statusOf(status), err)
+	}
 	if sendErr != nil {
 		return statusOf(status), c.Fail("Send", to, sendTag, sendErr)
 	}
@@ -98,7 +116,11 @@ func (c *Comm) Isend(src engine.Buffer, to, tag int, mode engine.Mode) Request {
 	if !c.canSend(to, tag) {
 		return c.Completed(c.Fail("Send", to, tag, c.checkSend(to, tag)))
 	}
+	start := c.rt.tracer.now()
 	inner := c.rt.engine.Isend(c.partners[to], c.envelope(c.rank, tag), src, mode)
+	if start != untraced {
+		c.traceMessage("Isend", control.SpanSend, start, Status{to, tag, src.Size()}, nil)
+	}
 	return Request{id: inner.ID(), comm: c, kind: sendRequest, to: int32(to)}
 }
 
@@ -108,5 +130,10 @@ func (c *Comm) Irecv(dst engine.Buffer, from, tag int) Request {
 	if !ok {
 		return c.Completed(c.Fail("Recv", from, tag, err))
 	}
-	return Request{id: c.rt.engine.Irecv(peer, c.envelope(from, tag), dst).ID(), comm: c, kind: recvRequest}
+	start := c.rt.tracer.now()
+	inner := c.rt.engine.Irecv(peer, c.envelope(from, tag), dst)
+	if start != untraced {
+		c.traceCall("Irecv", control.SpanOther, start)
+	}
+	return Request{id: inner.ID(), comm: c, kind: recvRequest}
 }

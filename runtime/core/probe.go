@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 
+	"github.com/gorun-mpi/gorun/internal/control"
 	"github.com/gorun-mpi/gorun/runtime/engine"
 )
 
@@ -18,6 +19,9 @@ func (c *Comm) Probe(ctx context.Context, from, tag int) (*Message, error) {
 	peer, ok, err := c.source(from, tag)
 	var inner *engine.Message
 	if ok {
+		if start := c.rt.tracer.now(); start != untraced {
+			defer c.traceCall("Probe", control.SpanPrelude, start)
+		}
 		inner, err = c.rt.engine.Probe(ctx, peer, c.envelope(from, tag))
 	}
 	return c.claimed(inner, from, tag, err)
@@ -59,6 +63,9 @@ func (c *Comm) Peek(ctx context.Context, from, tag int) (Status, error) {
 	peer, ok, err := c.source(from, tag)
 	if !ok {
 		return noMessage, c.Fail("Probe", from, tag, err)
+	}
+	if start := c.rt.tracer.now(); start != untraced {
+		defer c.traceCall("Probe", control.SpanPrelude, start)
 	}
 	status, err := c.rt.engine.Peek(ctx, peer, c.envelope(from, tag))
 	return statusOf(status), c.Fail("Probe", from, tag, err)

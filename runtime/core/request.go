@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/gorun-mpi/gorun/internal/control"
 	"github.com/gorun-mpi/gorun/runtime/engine"
 )
 
@@ -64,12 +65,23 @@ func (r Request) result(s engine.Status, err error) (Status, error) {
 
 // Wait returns the result. If ctx ends first it cancels the call, if that is still possible.
 func (r Request) Wait(ctx context.Context) (Status, error) {
+	start := r.now()
 	status, err := r.inner().Wait(ctx)
+	if start != untraced {
+		r.trace("Wait", start, status, err)
+	}
 	return r.result(status, err)
 }
 
 // Test makes some progress, and returns the result if the call is done.
-func (r Request) Test() (Status, bool, error) { return r.tested(r.inner().Test()) }
+func (r Request) Test() (Status, bool, error) {
+	start := r.now()
+	status, done, err := r.inner().Test()
+	if start != untraced && done { // the polls before would swamp a timeline
+		r.trace("Test", start, status, err)
+	}
+	return r.tested(status, done, err)
+}
 
 // Peek is Test, but leaves the result to be returned again.
 func (r Request) Peek() (Status, bool, error) { return r.tested(r.inner().Peek()) }
@@ -92,5 +104,12 @@ func (r Request) Detach() { r.inner().Detach() }
 // WaitAny waits until one of n requests is done, and returns its index without collecting it.
 // It passes over used requests, and returns -1 if there are no others. If ctx ends they all go on.
 func WaitAny(ctx context.Context, n int, at func(i int) Request) (int, error) {
+	var first Request
+	for i := 0; i < n && first.comm == nil; i++ {
+		first = at(i)
+	}
+	if start := first.now(); start != untraced {
+		defer first.comm.traceCall("WaitAny", control.SpanPrelude, start)
+	}
 	return engine.WaitAny(ctx, n, func(i int) engine.Request { return at(i).inner() })
 }

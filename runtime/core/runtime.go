@@ -27,6 +27,7 @@ type Runtime struct {
 	engine      *engine.Engine
 	transports  *choose.Set
 	world, self *Comm
+	tracer      *tracer
 
 	collectives collectiveRuntime
 	allocations allocations
@@ -50,6 +51,7 @@ func Open(job bootstrap.Job, options Options) (*Runtime, error) {
 		job:     job,
 		info:    info,
 		options: options,
+		tracer:  newTracer(job),
 		id:      transport.Peer(info.First + info.Rank),
 		comms:   map[uint64]*Comm{},
 		failed:  map[transport.Peer]error{},
@@ -122,6 +124,7 @@ func (rt *Runtime) Close() error {
 	if err := rt.engine.Flush(context.Background()); err != nil {
 		return err
 	}
+	rt.tracer.flush()
 	if err := rt.job.Leave(); err != nil {
 		return err
 	}

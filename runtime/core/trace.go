@@ -41,10 +41,13 @@ func newTracer(job bootstrap.Job) *tracer {
 	return t
 }
 
+// untraced is the time that a nil tracer tells.
+const untraced = 0
+
 // now is the wall clock, kept from jumping. Without a tracer it costs one branch.
 func (t *tracer) now() int64 {
 	if t == nil {
-		return 0
+		return untraced
 	}
 	return t.clock()
 }
@@ -93,35 +96,45 @@ func (t *tracer) flush() {
 	defer t.sending.Unlock()
 }
 
-// call records a call that moved no message of its own.
-func (t *tracer) call(name string, start int64) {
-	t.record(name, control.Span{Start: start, Peer: -1})
+// traceCall records a call that moved no message of its own.
+func (c *Comm) traceCall(name string, kind control.SpanKind, start int64) {
+	c.rt.tracer.record(name, control.Span{Kind: kind, Start: start, Peer: -1})
 }
 
-// message records one end of a message. A call that failed has none.
-func (t *tracer) message(name string, kind control.SpanKind, c *Comm, status Status, err error, start int64) {
+// traceMessage records one end of a message; status.Source is the other. A call that failed has none.
+func (c *Comm) traceMessage(name string, kind control.SpanKind, start int64, status Status, err error) {
 	if err != nil || uint(status.Source) >= uint(len(c.partners)) {
-		t.call(name, start)
+		c.traceCall(name, control.SpanOther, start)
 		return
 	}
-	t.record(name, control.Span{
+	c.rt.tracer.record(name, control.Span{
 		Kind: kind, Start: start, Context: c.context, Peer: int(c.partners[status.Source]), Tag: status.Tag, Bytes: int64(status.Size),
 	})
 }
 
-func (t *tracer) sent(name string, c *Comm, to, tag int, src engine.Buffer, err error, start int64) {
-	t.message(name, control.SpanSend, c, Status{to, tag, src.Size()}, err, start)
-}
-
-func (t *tracer) received(name string, c *Comm, status Status, err error, start int64) {
-	t.message(name, control.SpanReceive, c, status, err, start)
-}
-
-// collective records a call that every rank of c counts as its sequence'th.
-func (t *tracer) collective(name string, c *Comm, sequence, bytes int, start int64) {
-	t.record(name, control.Span{
-		Kind: control.SpanCollective, Start: start, Context: c.context, Peer: len(c.peers) + len(c.remote), Tag: sequence, Bytes: int64(bytes),
+// traceCollective records the collective that is ending, under the number that all ranks give it.
+func (c *Comm) traceCollective() {
+	s := &c.collective
+	c.rt.tracer.record(s.messenger.call.Kind.String(), control.Span{
+		Kind: control.SpanCollective, Start: s.began, Context: c.context,
+		Peer: len(c.peers), Tag: int(s.account.own.Calls), Bytes: int64(s.messenger.call.Bytes),
 	})
+}
+
+func (r Request) now() int64 {
+	if r.comm == nil {
+		return untraced
+	}
+	return r.comm.rt.tracer.now()
+}
+
+// trace records the call that collects a request. A send's message has been recorded at its start.
+func (r Request) trace(name string, start int64, status engine.Status, err error) {
+	if r.kind == recvRequest {
+		r.comm.traceMessage(name, control.SpanReceive, start, statusOf(status), err)
+	} else {
+		r.comm.traceCall(name, control.SpanOther, start)
+	}
 }
 
 // meter returns a link that counts its bytes under its transport's name.

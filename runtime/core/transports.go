@@ -38,8 +38,8 @@ func (rt *Runtime) connect(peer transport.Peer) (transport.Link, error) {
 	if err != nil {
 		return nil, err
 	}
-	link, _, err := rt.transports.Connect(peer, process.Host, process.HostName, process.Card)
-	return link, err
+	link, name, err := rt.transports.Connect(peer, process.Host, process.HostName, process.Card)
+	return rt.tracer.meter(link, name), err
 }
 
 // explainTransports has rank 0 tell the user about a slow network and, under -v, about all of them.
