@@ -17,7 +17,7 @@ var bodies = []any{
 	(*Leave)(nil), (*Abort)(nil), (*Trace)(nil), (*Finished)(nil), (*Failed)(nil), (*Survey)(nil), (*Snapshot)(nil),
 	(*Ping)(nil), (*Pong)(nil), (*Heartbeat)(nil), (*Prepare)(nil), (*Prepared)(nil), (*Ship)(nil), (*Start)(nil),
 	(*Input)(nil), (*Signal)(nil), (*Stop)(nil), (*Finish)(nil), (*Output)(nil), (*Exited)(nil), (*Dropped)(nil),
-	(*Discover)(nil), (*Discovered)(nil),
+	(*Discover)(nil), (*Discovered)(nil), (*Name)(nil),
 }
 
 // OK answers a call that has no result.

@@ -59,6 +59,8 @@ func (j *job) handle(h *host, message control.Message) {
 	case *control.Notice:
 		j.notice(body.Text)
 		p.answer(message, &control.OK{})
+	case *control.Name:
+		p.answer(message, j.services.Serve(body))
 	case *control.Spawn:
 		go j.spawn(p, message, body)
 	case *control.Snapshot:

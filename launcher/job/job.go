@@ -43,6 +43,7 @@ type job struct {
 	failures    []*control.Failed
 	finished    []int // processes whose Leave the others have yet to hear of
 	noticed     map[string]bool
+	services    control.Directory
 	surveys     map[uint64]*survey
 	lastWave    uint64
 	interrupted bool
@@ -91,7 +92,7 @@ const (
 func Run(spec Spec) int {
 	j := &job{
 		Spec: spec, began: time.Now(), over: make(chan struct{}), pool: spec.newPool(),
-		noticed: map[string]bool{}, surveys: map[uint64]*survey{},
+		noticed: map[string]bool{}, services: control.Directory{}, surveys: map[uint64]*survey{},
 	}
 	j.ctx, j.cancel = context.WithCancel(context.Background())
 	j.abandoned, j.abandon = context.WithCancel(context.Background())

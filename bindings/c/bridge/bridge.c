@@ -23,3 +23,8 @@ static void exiting(int status, void *unused) {
 }
 
 int bridge_call_at_exit(void) { return on_exit(exiting, NULL); }
+
+const char *bridge_own_path(void) {
+  Dl_info self;
+  return dladdr((void *)bridge_own_path, &self) ? self.dli_fname : "";
+}

@@ -12,11 +12,14 @@ extern char **environ;
 int bridge_invoke(word function, word a, word b, word c, word d, word e, word f);
 int bridge_python_runs(void);
 int bridge_call_at_exit(void);
+const char *bridge_own_path(void);
 */
 import "C"
 
 import (
 	"os"
+	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"sync/atomic"
@@ -24,6 +27,7 @@ import (
 	"unsafe"
 
 	"github.com/gorun-mpi/gorun/bindings/c/calls"
+	"github.com/gorun-mpi/gorun/runtime/bootstrap"
 )
 
 //export gorun_call
@@ -47,6 +51,7 @@ func gorun_load(library *C.struct_gorun_library) C.int {
 			Name: C.GoString(c.name), Family: C.GoString(c.family), Standard: int(c.standard), Native: int(c.native),
 		})
 	}
+	useOwnCommand()
 	inPython = C.bridge_python_runs() != 0
 	calls.Load(calls.Library{
 		Constants:  constants,
@@ -62,6 +67,15 @@ func gorun_load(library *C.struct_gorun_library) C.int {
 		Thread:             syscall.Gettid,
 	})
 	return 1
+}
+
+// useOwnCommand has a process without a launcher spawn through the gorun that was installed with
+// this library, which is in lib/gorun.
+func useOwnCommand() {
+	command := filepath.Join(C.GoString(C.bridge_own_path()), "../../../bin/gorun")
+	if _, err := exec.LookPath(command); err == nil {
+		bootstrap.Command = command
+	}
 }
 
 func next[T any](element *T) *T { return &unsafe.Slice(element, 2)[1] }

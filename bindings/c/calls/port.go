@@ -5,6 +5,7 @@ import (
 	"syscall"
 
 	"github.com/gorun-mpi/gorun/bindings/c/abi"
+	"github.com/gorun-mpi/gorun/runtime/bootstrap"
 )
 
 // OpenPort returns a name by which other groups of this job can connect to this process.
@@ -50,4 +51,29 @@ func CommJoin(socket int) (*Comm, error) {
 	stream := os.NewFile(uintptr(duplicate), "the socket")
 	defer stream.Close()
 	return self.offspring(rt.Join(host, stream))
+}
+
+// PublishName lets the job's processes find a port by the name of a service.
+func PublishName(service string, _ *Info, port string) error {
+	return classed(abi.ErrService, bootstrap.PublishName(job, service, port))
+}
+
+// UnpublishName undoes PublishName.
+func UnpublishName(service string, _ *Info, _ string) error {
+	return classed(abi.ErrService, bootstrap.UnpublishName(job, service))
+}
+
+// LookupName returns a service's port.
+func LookupName(service string, _ *Info, text Text) error {
+	port, err := bootstrap.LookupName(job, service)
+	text.put(port, native("MPI_MAX_PORT_NAME"))
+	return classed(abi.ErrName, err)
+}
+
+// classed gives an error, if there is one, a class.
+func classed(class int, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fail(class, "%w", err)
 }
