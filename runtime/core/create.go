@@ -3,6 +3,7 @@ package core
 import (
 	"errors"
 	"fmt"
+	"hash/fnv"
 	"slices"
 	"sync"
 
@@ -32,16 +33,19 @@ type offspring struct {
 	made  map[uint64]uint64
 }
 
-// nextContext returns the context of the next communicator in a lineage.
-func (c *Comm) nextContext(lineage uint64) uint64 {
-	o := &c.offspring
+func (o *offspring) next(lineage uint64) uint64 {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
 	if o.made == nil {
 		o.made = map[uint64]uint64{}
 	}
 	o.made[lineage]++
-	return deriveContext(deriveContext(c.context, lineage), o.made[lineage])
+	return o.made[lineage]
+}
+
+// nextContext returns the context of the next communicator in a lineage.
+func (c *Comm) nextContext(lineage uint64) uint64 {
+	return deriveContext(deriveContext(c.context, lineage), c.offspring.next(lineage))
 }
 
 // aside is envelope for the runtime's own messages.
@@ -73,11 +77,32 @@ func (c *Comm) Create(members group.Group, tag int) (*Comm, error) {
 	if rank == group.Absent {
 		return nil, nil
 	}
-	lineage := deriveContext(groupLineage, uint64(tag))
+	return c.rt.newComm(c.nextContext(lineageOf(members, uint64(tag))), rank, slices.Clip(members), nil), nil
+}
+
+func lineageOf(members group.Group, tag uint64) uint64 {
+	lineage := deriveContext(groupLineage, tag)
 	for _, process := range members {
 		lineage = deriveContext(lineage, uint64(process))
 	}
-	return c.rt.newComm(c.nextContext(lineage), rank, slices.Clip(members), nil), nil
+	return lineage
+}
+
+// Create is [Comm.Create] without a parent, for a group that holds this process. If there is a
+// remote group, the result is an intercommunicator.
+func (rt *Runtime) Create(local, remote group.Group, tag string) (*Comm, error) {
+	rank := local.Rank(rt.id)
+	if rank == group.Absent || len(local.Intersection(remote)) > 0 {
+		return nil, rt.self.Fail("Create", NoRank, NoTag, fmt.Errorf("%w: it lacks this process, or shares one with the other group", ErrGroup))
+	}
+	digest := fnv.New64a()
+	digest.Write([]byte(tag))
+	lineage := lineageOf(local, digest.Sum64()) + lineageOf(remote, digest.Sum64()) // the same from either side
+	context := deriveContext(lineage, rt.self.offspring.next(lineage))
+	if remote != nil {
+		return rt.newInter(context, local, remote), nil
+	}
+	return rt.newComm(context, rank, local, nil), nil
 }
 
 func (c *Comm) checkMembers(members group.Group) error {

@@ -93,7 +93,9 @@ func CommCompare(a, b *Comm) (int, error) {
 }
 
 // CommDup copies a communicator with its topology and the attributes that ask for it.
-func CommDup(c *Comm) (*Comm, error) { return CommDupWithInfo(c, nil) }
+func CommDup(c *Comm, made CommArray) error {
+	return made.produce(func() (*Comm, error) { return CommDupWithInfo(c, nil) })
+}
 
 // CommDupWithInfo is CommDup with hints.
 func CommDupWithInfo(c *Comm, hints *Info) (*Comm, error) {
@@ -139,6 +141,23 @@ func CommCreateGroup(c *Comm, g *Group, tag int) (*Comm, error) {
 		return nil, fail(abi.ErrTag, "the tag is negative")
 	}
 	return c.offspring(c.core.Create(g.members, tag))
+}
+
+// CommCreateFromGroup is CommCreateGroup without a parent.
+func CommCreateFromGroup(g *Group, tag string, hints *Info, handler *Errhandler) (*Comm, error) {
+	return fromGroups(g.members, nil, tag, hints, handler)
+}
+
+func fromGroups(local, remote group.Group, tag string, hints *Info, handler *Errhandler) (_ *Comm, err error) {
+	if len(local) == 0 {
+		return nil, nil
+	}
+	made := &Comm{}
+	made.errhandler.Store(handler)
+	if made.core, err = rt.Create(local, remote, tag); err != nil {
+		return nil, made.on(err)
+	}
+	return made, CommSetInfo(made, hints)
 }
 
 // CommSplit makes a communicator for each colour.

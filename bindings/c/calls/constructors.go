@@ -112,9 +112,11 @@ func TypeCreateResized(old *Datatype, lower, extent int, large bool) (*Datatype,
 }
 
 // TypeDup copies a type with the attributes that ask for it.
-func TypeDup(old *Datatype) (*Datatype, error) {
-	dup := &Datatype{core: datatype.Dup(old.core)}
-	if err := old.core.Attributes.CopyTo(old.owner(), &dup.core.Attributes); err != nil {
+func TypeDup(old *Datatype, made DatatypeArray) error { return made.produce(old.duplicate) }
+
+func (t *Datatype) duplicate() (*Datatype, error) {
+	dup := &Datatype{core: datatype.Dup(t.core)}
+	if err := t.core.Attributes.CopyTo(t.owner(), &dup.core.Attributes); err != nil {
 		Datatypes.retain(dup) // for the callbacks that delete what has been copied
 		defer Datatypes.release(dup)
 		return nil, errors.Join(err, TypeFree(dup))

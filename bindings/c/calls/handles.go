@@ -61,3 +61,13 @@ func (a Handles[T, P]) Free(i int, object P) {
 	a.table.release(object)
 	a.setNative(i, a.table.null)
 }
+
+// produce is for an out parameter that becomes the null handle if the call fails.
+func (a Handles[T, P]) produce(create func() (P, error)) error {
+	if err := checkArray(a.Address, 1); err != nil {
+		return err
+	}
+	object, err := create()
+	a.Set(0, object)
+	return err
+}

@@ -15,8 +15,8 @@ type Info struct {
 	hints *info.Info
 }
 
-// environment is MPI_INFO_ENV.
-var environment *Info
+// environment is MPI_INFO_ENV, and commandLine the part of it that is known before MPI_Init.
+var environment, commandLine *Info
 
 func predefineInfos() {
 	Infos.open("Info", "MPI_INFO_NULL")
@@ -30,6 +30,7 @@ func predefineInfos() {
 	if dir, err := os.Getwd(); err == nil {
 		environment.hints.Set("wdir", dir)
 	}
+	commandLine, _ = InfoDup(environment)
 }
 
 // describeJob fills in the predefined hints and attributes that depend on the job.
@@ -57,8 +58,8 @@ func checkKey(key string) error {
 // InfoCreate returns an object without keys.
 func InfoCreate() (*Info, error) { return &Info{hints: &info.Info{}}, nil }
 
-// InfoCreateEnv returns a copy of MPI_INFO_ENV.
-func InfoCreateEnv(int, Address) (*Info, error) { return InfoDup(environment) }
+// InfoCreateEnv describes how the process was started, in the same way at any time.
+func InfoCreateEnv(int, Address) (*Info, error) { return InfoDup(commandLine) }
 
 // InfoDup returns a copy.
 func InfoDup(i *Info) (*Info, error) { return &Info{hints: i.hints.Clone()}, nil }

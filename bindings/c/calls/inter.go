@@ -33,6 +33,14 @@ func IntercommCreate(local *Comm, leader int, via *Comm, other, tag int) (*Comm,
 	return local.offspring(local.core.Bridge(host, leader, shared, other, tag))
 }
 
+// IntercommCreateFromGroups joins two groups. Both are known, so their leaders have nothing to do.
+func IntercommCreateFromGroups(local *Group, _ int, remote *Group, _ int, tag string, hints *Info, handler *Errhandler) (*Comm, error) {
+	if len(remote.members) == 0 {
+		return nil, nil
+	}
+	return fromGroups(local.members, remote.members, tag, hints, handler)
+}
+
 // IntercommMerge makes one group of the two.
 func IntercommMerge(c *Comm, high bool) (*Comm, error) {
 	if !c.isInter() {

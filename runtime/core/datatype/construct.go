@@ -41,7 +41,9 @@ func indexed(lengths, displacements []int, unit int, old *Type, r recipe) (*Type
 	}
 	var b builder
 	for i, displacement := range displacements {
-		b.add(b.times(displacement, unit), 1, 0, lengths[i], old)
+		if lengths[i] != 0 { // an empty block may be anywhere
+			b.add(b.times(displacement, unit), 1, 0, lengths[i], old)
+		}
 	}
 	return b.finish(r)
 }

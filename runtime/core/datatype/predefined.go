@@ -93,6 +93,8 @@ var predefined = func() map[string]*Type {
 			t.padded.Commit()
 		}
 	}
+	// These two have a second, older name, and that is the one that they report.
+	types["MPI_LONG_LONG"].Name, types["MPI_C_FLOAT_COMPLEX"].Name = "MPI_LONG_LONG_INT", "MPI_C_COMPLEX"
 	// MPI-1 set bounds with these two, and the older ABIs still have them.
 	define("LB", shape{bounds: bounds{lower: edge{0, explicit}, upper: edge{0, fromData}}}, reduce.Opaque)
 	define("UB", shape{bounds: bounds{lower: edge{0, fromData}, upper: edge{0, explicit}}}, reduce.Opaque)

@@ -133,7 +133,7 @@ func (f *factoring) extend(chosen []int, rest, count int) {
 		if count == 0 {
 			spread = chosen[0] - chosen[len(chosen)-1]
 		}
-		if spread < f.spread {
+		if spread < f.spread || spread == f.spread && fuller(chosen, f.best) {
 			f.best, f.spread = slices.Clone(chosen), spread
 		}
 		return
@@ -146,11 +146,24 @@ func (f *factoring) extend(chosen []int, rest, count int) {
 			continue
 		}
 		longer := append(chosen, factor)
-		if len(chosen) > 0 && factor > chosen[len(chosen)-1] || longer[0]-int(mean+rounding) >= f.spread {
+		if len(chosen) > 0 && factor > chosen[len(chosen)-1] || longer[0]-int(mean+rounding) > f.spread {
 			return
 		}
 		f.extend(longer, rest/factor, count-1)
 	}
+}
+
+// fuller breaks a tie in favour of the list whose short sides are longer.
+func fuller(a, b []int) bool {
+	if len(a) != len(b) {
+		return len(a) > len(b)
+	}
+	for i := range slices.Backward(a) {
+		if a[i] != b[i] {
+			return a[i] > b[i]
+		}
+	}
+	return false
 }
 
 func divisors(n int) []int {
