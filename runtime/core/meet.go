@@ -138,9 +138,12 @@ func (rt *Runtime) Parent() (*Comm, error) {
 	return rt.introduced(introduction{Members: rt.world.peers}, parents), nil
 }
 
-// Part returns once every rank of both groups has come this far. It precedes the Close of a
-// communicator between groups that then go their own ways.
+// Part returns once every rank of both groups has come this far, and their detached requests have
+// finished. It precedes the Close of a communicator between groups that then go their own ways.
 func (c *Comm) Part(ctx context.Context) error {
+	if err := c.rt.engine.Settle(ctx, c.context); err != nil {
+		return c.Fail("Part", NoRank, NoTag, err)
+	}
 	if c.inter != nil {
 		return c.inter.Barrier(ctx)
 	}

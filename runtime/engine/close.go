@@ -35,6 +35,27 @@ func (e *Engine) Flush(ctx context.Context) error {
 	return err
 }
 
+// Settle returns once the detached requests of a context have finished.
+func (e *Engine) Settle(ctx context.Context, context uint64) error {
+	e.lock()
+	defer e.unlock()
+	var awaited Wait
+	return e.await(ctx, func() bool {
+		for r := range e.unfinished() {
+			if r.detached && r.envelope.Context == context {
+				if awaited = (Wait{Kind: ForRecv, Peer: AnyPeer, Envelope: r.envelope}); r.sending {
+					awaited.Kind, awaited.Peer = ForSend, r.peer.id
+				}
+				return false
+			}
+		}
+		return true
+	}, func(s *sleeper) bool {
+		s.watch(awaited)
+		return true
+	})
+}
+
 // Close fails whatever is unfinished, closes the endpoints, and waits for the engine's goroutines.
 func (e *Engine) Close() error {
 	e.lock()

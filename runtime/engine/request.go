@@ -129,8 +129,8 @@ func (e *Engine) complete(r *request, err error) {
 	if r.detached {
 		if r.sending {
 			e.detached--
-			e.wakeWatchers()
 		}
+		e.wakeWatchers()
 		e.requests.put(r)
 	}
 }

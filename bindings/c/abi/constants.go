@@ -106,6 +106,8 @@ const (
 	Real16                  = 0x2e2
 	Complex16               = 0x2e3
 	Complex32               = 0x2eb
+	Lb                      = (0x3fe)
+	Ub                      = (0x3ff)
 	AnySource               = -1
 	ProcNull                = -3
 	Root                    = -4

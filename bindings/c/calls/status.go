@@ -60,7 +60,7 @@ func (s Status) setError(code int) {
 }
 
 // size returns the message's size in bytes.
-func (s Status) size() int { return s.private().load(8) >> 1 }
+func (s Status) size() int { return int(uint(s.private().load(8)) >> 1) }
 
 func (s Status) cancelled() bool { return s.private().load(8)&1 == 1 }
 

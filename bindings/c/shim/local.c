@@ -73,6 +73,9 @@ EXPORT int PMPI_Get_address(const void *location, word *address) {
 }
 PROFILED(MPI_Get_address);
 
+EXPORT int PMPI_Address(void *location, word *address) { return PMPI_Get_address(location, address); }
+PROFILED(MPI_Address);
+
 EXPORT word PMPI_Aint_add(word base, word displacement) { return (uintptr_t)base + displacement; }
 PROFILED(MPI_Aint_add);
 

@@ -27,6 +27,9 @@ type Constant struct {
 // GoName is the constant's name in package abi.
 func (c Constant) GoName() string { return goName(c.Name) }
 
+// Standard reports whether the standard ABI has the constant.
+func (c Constant) Standard() bool { return !strings.HasPrefix(c.Values[Standard], "(") }
+
 // constantParser returns a function that takes the rows of one file in turn.
 func (t *Table) constantParser() func(row string) error {
 	var section Constant
