@@ -102,7 +102,10 @@ func gauges(buffers string) map[string]gauge {
 		}
 	}
 	if buffers == "slices" {
-		maps.Copy(all, map[string]gauge{"heat": heat, "samplesort": sampleSort, "memory": memory, "idle": idle})
+		maps.Copy(all, map[string]gauge{
+			"heat": heat, "samplesort": sampleSort,
+			"memory": memory, "idle": idle, "allocations": allocations, "connections": connections,
+		})
 	}
 	return all
 }

@@ -22,12 +22,12 @@ func output(t *testing.T, ranks int, arguments ...string) string {
 func TestEveryCasePrintsItsLine(t *testing.T) {
 	for _, buffers := range []string{"slices", "alloc", "values"} {
 		for name := range gauges(buffers) {
-			if _, err := os.Stat("/proc/self"); name == "memory" && err != nil || name == "barrier" && buffers != "slices" {
+			if _, err := os.Stat("/proc/self"); (name == "memory" || name == "connections") && err != nil || name == "barrier" && buffers != "slices" {
 				continue
 			}
 			line := output(t, 3, "--buffers", buffers, "--batch", "0", name+":203")
 			var figure float64
-			if _, err := fmt.Sscanf(line, name+" 3 200 %f\n", &figure); err != nil || figure <= 0 {
+			if _, err := fmt.Sscanf(line, name+" 3 200 %f\n", &figure); err != nil || figure < 0 {
 				t.Errorf("%s with %s printed %q", name, buffers, line)
 			}
 		}

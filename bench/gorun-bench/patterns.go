@@ -5,7 +5,7 @@ const (
 	depth   = 1024 // receives that deepqueue posts
 	stride  = 4    // strided sends every fourth element
 	senders = 4    // goroutines on each side of threads
-	volley  = 1024 // messages that each of them sends in a step
+	volley  = 256  // messages that each of them sends in a step
 )
 
 var patterns = map[string]pattern{

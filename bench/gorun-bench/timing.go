@@ -15,25 +15,25 @@ func (b *bench) microseconds(rewritten []float64, step func() error) (float64, e
 	if _, err := b.runBatch(1, rewritten, step); err != nil {
 		return 0, err
 	}
-	steps := 1
-	for ; ; steps *= 2 {
+	for steps := 1; ; steps *= 2 {
 		elapsed, err := b.runBatch(steps, rewritten, step)
 		if err != nil {
 			return 0, err
 		}
-		if elapsed >= b.batch/2 {
-			break
+		if elapsed < b.batch/2 {
+			continue
+		}
+		var times [batches]time.Duration
+		for i := range times {
+			if times[i], err = b.runBatch(steps, rewritten, step); err != nil {
+				return 0, err
+			}
+		}
+		slices.Sort(times[:])
+		if median := times[batches/2]; median >= b.batch/8 { // or else a stall made too few steps look enough
+			return median.Seconds() * 1e6 / float64(steps), nil
 		}
 	}
-	var times [batches]time.Duration
-	for i := range times {
-		var err error
-		if times[i], err = b.runBatch(steps, rewritten, step); err != nil {
-			return 0, err
-		}
-	}
-	slices.Sort(times[:])
-	return times[batches/2].Seconds() * 1e6 / float64(steps), nil
 }
 
 func (b *bench) runBatch(steps int, rewritten []float64, step func() error) (time.Duration, error) {
