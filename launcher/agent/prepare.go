@@ -69,6 +69,9 @@ func (a *agent) prepare(plan *control.Prepare) (*control.Prepared, error) {
 		}
 		first += wanted.Ranks
 	}
+	if err := checkDescriptors(len(a.running) + len(ranks)); err != nil {
+		return nil, err
+	}
 	a.prepared[plan.World.First] = ranks
 	return &control.Prepared{}, a.equip(ranks, plan)
 }
@@ -102,6 +105,15 @@ func inherit(fd int) *os.File {
 func checkFolder(dir string) error {
 	if err := syscall.Access(dir+"/.", unix.X_OK); err != nil {
 		return fmt.Errorf("cannot enter the working folder %s: %w", dir, err)
+	}
+	return nil
+}
+
+// checkDescriptors wants room for each rank's two output streams and its line, and some to spare.
+func checkDescriptors(ranks int) error {
+	var limit syscall.Rlimit
+	if needed := uint64(3*ranks + 24); syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) == nil && limit.Cur < needed {
+		return fmt.Errorf("%d ranks need %d open files, and the limit is %d; raise it with `ulimit -n`", ranks, needed, limit.Cur)
 	}
 	return nil
 }

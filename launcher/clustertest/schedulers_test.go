@@ -14,6 +14,9 @@ const roundTrip = `head -c 3000000 /dev/urandom >noise
 	gorun -H $other:1 cat <noise | cmp - noise
 `
 
+// broodOfSix is what brood prints in an allocation of two slots on each of three hosts.
+const broodOfSix = "parent a\nchild a\nchild b\nchild b\nchild c\nchild c\n"
+
 // The beds of Slurm and Grid Engine have no sshd, so only the scheduler can have started a rank.
 
 func TestSlurm(t *testing.T) {
@@ -29,6 +32,12 @@ func TestSlurm(t *testing.T) {
 	start(t, a.Command("sbatch", "-N3", "--ntasks-per-node=2", "--wrap", batch+"; touch done")).ends(0)
 	bed.Await("the batch job", func() bool { return a.Command("test", "-e", "done").Run() == nil })
 	start(t, a.Command("cat", "ranks")).ends(0).prints(sixRanks)
+
+	bed.Build("launcher/clustertest/testdata/brood")
+	start(t, a.Command("salloc", "-N3", "--ntasks-per-node=2", "gorun", "-np", "1", "brood")).ends(0).prints(broodOfSix)
+	start(t, a.Command("sbatch", "-N3", "--ntasks-per-node=2", "--wrap", "brood >ranks; touch spawned")).ends(0)
+	bed.Await("the batch job", func() bool { return a.Command("test", "-e", "spawned").Run() == nil })
+	start(t, a.Command("cat", "ranks")).ends(0).prints(broodOfSix)
 	bed.AwaitGone("gorun")
 }
 
@@ -69,7 +78,9 @@ func TestGridEngine(t *testing.T) {
 
 func TestPBSNodeFile(t *testing.T) {
 	t.Parallel()
-	_, a, _, _ := newBed(t, testbed.Options{})
-	a.Sh(`printf '%s\n' a a b b >nodes`)
+	bed, a, _, _ := newBed(t, testbed.Options{})
+	bed.Build("launcher/clustertest/testdata/brood")
+	a.Sh(`printf '%s\n' a a b b >nodes; printf '%s\n' c c a a b b >more`)
+	start(t, a.Command("brood"), "PBS_NODEFILE=/mnt/more").ends(0).prints(broodOfSix)
 	start(t, a.Command("gorun", "--map-by", "node", "probe"), "PBS_NODEFILE=/mnt/nodes").ends(0).prints("0 a\n1 b\n2 a\n3 b\n")
 }

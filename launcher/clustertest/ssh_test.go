@@ -108,3 +108,19 @@ func TestLostHostsEndTheJob(t *testing.T) {
 	killed.ends(anyFailure).says("lost c")
 	bed.AwaitGone("probe") // on b too, which must notice by itself
 }
+
+func TestSurvivorsOutliveAHost(t *testing.T) {
+	t.Parallel()
+	bed, a, _, c := newBed(t, testbed.Options{})
+	job := start(t, a.Command("gorun", "-H", bed.Names(":2"), "--on-failure", "continue", "probe", "survive")).ready(bed, 6)
+	c.Kill()
+	job.ends(0).says("lost c, with ranks 4-5", "the job goes on").prints(strings.Repeat("ready\n", 6) + strings.Repeat("4 left\n", 4))
+}
+
+func TestDeadlocksAndTracesSpanHosts(t *testing.T) {
+	t.Parallel()
+	bed, a, _, _ := newBed(t, testbed.Options{})
+	start(t, a.Command("gorun", "-H", bed.Names(":2"), "--on-deadlock", "abort", "--trace", "t.json", "probe", "stuck")).ends(1).
+		says("deadlock", "ranks 0-4: waiting in Recv(from rank+1, tag 0) at main.go:", "in 6 calls", "over tcp links")
+	mentions(t, a.Sh("cat t.json"), `"rank 0 on a"`, `"rank 5 on c"`)
+}

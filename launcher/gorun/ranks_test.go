@@ -31,6 +31,15 @@ var scenes = map[string]func(r rank) error{
 	"spawn":   spawn,
 	"spawned": spawned,
 
+	"killed-at-work": public(killedAtWork),
+	"disagree":       public(disagree),
+	"idle":           public(idle),
+	"flood":          public(flood),
+	"backlog":        public(backlog),
+	"overlap":        public(overlap),
+	"sums":           public(sums),
+	"latecomer":      public(latecomer),
+
 	"child": func(r rank) error { return errors.Join(runChild(), ring(r)) },
 	"notice": func(r rank) error {
 		r.job.Notice(fmt.Sprintf("warning: slow\nsays rank %d", r.Rank()))
@@ -49,13 +58,6 @@ var scenes = map[string]func(r rank) error{
 			time.Sleep(time.Hour)
 		}
 		return r.wait(context.Background(), 2)
-	},
-	"late": func(r rank) error {
-		if r.Rank() != 1 {
-			return r.wait(context.Background(), 1)
-		}
-		time.Sleep(500 * time.Millisecond)
-		return errors.Join(r.send(0), r.send(2))
 	},
 }
 

@@ -21,22 +21,33 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"gorun": main, "ranks": ranksMain})
 }
 
-func TestScripts(t *testing.T) {
+func TestScripts(t *testing.T) { runScripts(t, testscript.Params{Dir: "testdata"}, "") }
+
+func TestFaultsOnTCP(t *testing.T) {
+	var files []string
+	for _, name := range []string{"faults", "ending", "survive", "spawn"} {
+		files = append(files, "testdata/"+name+".txtar")
+	}
+	runScripts(t, testscript.Params{Files: files}, "tcp")
+}
+
+func runScripts(t *testing.T, params testscript.Params, transport string) {
+	t.Parallel()
 	goCache, err := exec.Command("go", "env", "GOCACHE").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
-	testscript.Run(t, testscript.Params{
-		Dir:                 "testdata",
-		RequireExplicitExec: true,
-		Setup: func(env *testscript.Env) error {
-			env.Setenv("GORACE", "atexit_sleep_ms=0")
-			env.Setenv("GOCACHE", strings.TrimSpace(string(goCache)))
-			env.Setenv("HOME", env.WorkDir)
-			return nil
-		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "await": await, "gone": gone, "send": send},
-	})
+	params.RequireExplicitExec = true
+	params.Deadline = time.Now().Add(5 * time.Minute)
+	params.Cmds = map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "await": await, "gone": gone, "send": send}
+	params.Setup = func(env *testscript.Env) error {
+		env.Setenv("GORACE", "atexit_sleep_ms=0")
+		env.Setenv("GOCACHE", strings.TrimSpace(string(goCache)))
+		env.Setenv("HOME", env.WorkDir)
+		env.Setenv("GORUN_TRANSPORT", transport)
+		return nil
+	}
+	testscript.Run(t, params)
 }
 
 // exits STATUS COMMAND... runs a command that must end with that status.

@@ -1,6 +1,7 @@
 package options
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -28,7 +29,7 @@ func ownName(name string) string {
 		return "tag-output"
 	case "launcher-exec":
 		return "ssh"
-	case "v":
+	case "v", "display-map", "report-bindings":
 		return "verbose"
 	case "h":
 		return "help"
@@ -46,6 +47,15 @@ func (p *parser) foreignFlag(name string) (values int, obey func(values []string
 		return 0, func([]string) error { return nil } // gorun does so anyway
 	case "pernode":
 		return 0, func([]string) error { p.perHost = 1; return nil }
+	case "bynode", "byslot":
+		return 0, func([]string) error { p.mapBy = strings.TrimPrefix(name, "by"); return nil }
+	case "output":
+		return 1, func(form []string) error {
+			if p.Spec.TagOutput = strings.EqualFold(form[0], "tag"); !p.Spec.TagOutput {
+				return errors.New("only `--output tag` is known")
+			}
+			return nil
+		}
 	case "genvall", "envall":
 		return 0, func([]string) error { p.sharedEnv = slices.Concat(portableEnvironment(), p.sharedEnv); return nil }
 	case "genv":
@@ -68,6 +78,19 @@ func (p *parser) foreignFlag(name string) (values int, obey func(values []string
 		}
 	}
 	return 0, nil
+}
+
+// bindTo also knows Open MPI's other units, and its qualifiers such as ":overload-allowed".
+func (p *parser) bindTo(text string) error {
+	switch unit, _, _ := strings.Cut(strings.ToLower(text), ":"); unit {
+	case "socket", "package", "numa":
+		p.Warnings = append(p.Warnings, fmt.Sprintf("--bind-to %s is ignored; gorun binds ranks to cores or not at all", unit))
+		return nil
+	case "hwthread":
+		return p.bindTo("core")
+	default:
+		return either("none", "core", &p.Spec.BindToCores)(unit)
+	}
 }
 
 // readFlags obeys the flags before a program, and returns the rest. pflag's own loop would not do:

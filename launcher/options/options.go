@@ -141,7 +141,7 @@ func (p *parser) flags() *pflag.FlagSet {
 	flags.Func("hostfile", "use the hosts in `FILE`", func(path string) error { p.hostfile = path; return nonEmpty(path) })
 	flags.Func("ppn", "put `N` ranks on each host", count(1, func(n int) { p.perHost = n }))
 	flags.StringVar(&p.mapBy, "map-by", "", "fill hosts, or deal to them in turn: `slot|node`")
-	flags.Func("bind-to", "pin ranks to CPUs: `none|core`", either("none", "core", &spec.BindToCores))
+	flags.Func("bind-to", "pin ranks to CPUs: `none|core`", p.bindTo)
 	flags.Func("gpus-per-rank", "give each rank `N` devices of its own", count(0, func(n int) { p.program.GPUs = &n }))
 	flags.FuncP("export", "x", "set or pass on `NAME[=VALUE]` for the ranks", p.export)
 	flags.Func("wdir", "run in the folder `DIR`", func(dir string) error { p.program.Dir = dir; return nil })

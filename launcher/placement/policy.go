@@ -15,7 +15,7 @@ func ParsePolicy(mapBy string, perHost int) (Policy, error) {
 	}
 	word := strings.TrimSuffix(strings.ToLower(mapBy), ":oversubscribe")
 	switch word {
-	case "", "slot", "core", "hwthread":
+	case "", "slot", "core", "hwthread", "socket", "package", "numa": // all fill one host before the next
 		return Policy{PerHost: perHost}, nil
 	case "node":
 		return Policy{ByNode: true, PerHost: perHost}, nil

@@ -36,8 +36,14 @@ func main() {
 			for ; err == nil; time.Sleep(100 * time.Millisecond) {
 				err = mpi.Barrier(ctx, c)
 			}
+		case "survive":
+			return survive(ctx, c)
+		case "stuck":
+			_, err = mpi.Recv(ctx, c, []byte{}, (c.Rank()+1)%c.Size(), 0)
 		case "connections":
 			return countConnections()
+		case "long":
+			_, err = sum(ctx, c, 1<<18)
 		case "time":
 			return timeSums(ctx, c)
 		}
@@ -62,6 +68,21 @@ func sum(ctx context.Context, c *mpi.Comm, elements int) (time.Duration, error) 
 		return 0, fmt.Errorf("the sums run from %v to %v, and should be %v", slices.Min(values), slices.Max(values), want)
 	}
 	return took, nil
+}
+
+// survive carries on until ranks are lost, and then prints how many are left to sum with.
+func survive(ctx context.Context, c *mpi.Comm) error {
+	fmt.Println("ready")
+	for mpi.Barrier(ctx, c) == nil {
+		time.Sleep(100 * time.Millisecond)
+	}
+	survivors, err := c.Shrink(ctx)
+	if err != nil {
+		return err
+	}
+	fmt.Println(survivors.Size(), "left")
+	_, err = sum(ctx, survivors, 1)
+	return err
 }
 
 // countConnections prints the TCP connections of this host, which is meant to have no others.
