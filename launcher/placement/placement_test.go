@@ -73,7 +73,7 @@ func TestPolicies(t *testing.T) {
 }
 
 func TestBadPolicies(t *testing.T) {
-	for _, mapBy := range []string{"socket", "ppr:0:node", "ppr:2:socket", "ppr:3:node", "slot:PE=2"} {
+	for _, mapBy := range []string{"board", "ppr:0:node", "ppr:2:socket", "ppr:3:node", "slot:PE=2"} {
 		if _, err := ParsePolicy(mapBy, 2); err == nil || !strings.Contains(err.Error(), mapBy) {
 			t.Errorf("--map-by %s: %v", mapBy, err)
 		}
