@@ -136,12 +136,15 @@ func (w *Writer) writeCall(placed span, name []byte, call control.Span) {
 	text := w.beginEvent(`"X"`, placed, placed.start)
 	text = appendMicroseconds(append(text, `,"dur":`...), placed.end-placed.start)
 	text = append(append(text, `,"name":`...), name...)
-	text = strconv.AppendInt(append(text, `,"args":{"bytes":`...), call.Bytes, 10)
-	if call.Kind != control.SpanCollective && call.Peer >= 0 {
+	switch call.Kind {
+	case control.SpanSend, control.SpanReceive:
+		text = strconv.AppendInt(append(text, `,"args":{"bytes":`...), call.Bytes, 10)
 		text = strconv.AppendInt(append(text, `,"peer":`...), int64(call.Peer), 10)
-		text = strconv.AppendInt(append(text, `,"tag":`...), int64(call.Tag), 10)
+		text = append(strconv.AppendInt(append(text, `,"tag":`...), int64(call.Tag), 10), '}')
+	case control.SpanCollective:
+		text = append(strconv.AppendInt(append(text, `,"args":{"bytes":`...), call.Bytes, 10), '}')
 	}
-	_, _ = w.out.Write(append(text, "}}"...)) // Close reports the error
+	_, _ = w.out.Write(append(text, '}')) // Close reports the error
 }
 
 func (w *Writer) writeArrowEnd(phase string, on span, at int64) {

@@ -30,6 +30,7 @@ const (
 	otherRequest requestKind = iota // its errors are complete as they are
 	sendRequest
 	recvRequest
+	endedRequest // like otherRequest, but there was never anything to wait for
 )
 
 // Go runs f in the background, as a request. Cancelling the request ends f's context.
@@ -39,7 +40,7 @@ func (c *Comm) Go(f func(context.Context) error) Request {
 
 // Completed returns a request that has ended already, with err or, if that is nil, with no message.
 func (c *Comm) Completed(err error) Request {
-	return Request{id: c.rt.engine.Completed(err).ID(), comm: c}
+	return Request{id: c.rt.engine.Completed(err).ID(), comm: c, kind: endedRequest}
 }
 
 // Comm is the communicator that the request was started on.

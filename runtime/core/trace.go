@@ -130,9 +130,10 @@ func (r Request) now() int64 {
 
 // trace records the call that collects a request. A send's message has been recorded at its start.
 func (r Request) trace(name string, start int64, status engine.Status, err error) {
-	if r.kind == recvRequest {
+	switch r.kind {
+	case recvRequest:
 		r.comm.traceMessage(name, control.SpanReceive, start, statusOf(status), err)
-	} else {
+	case sendRequest, otherRequest:
 		r.comm.traceCall(name, control.SpanOther, start)
 	}
 }
