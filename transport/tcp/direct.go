@@ -118,13 +118,6 @@ func (s *stream) beginPiece(length int) error {
 	return nil
 }
 
-// landed records that n more bytes of the current piece are in place.
-func (s *stream) landed(n int) {
-	if s.landing = s.landing[n:]; len(s.landing) == 0 && len(s.fetches[0].rest) == 0 {
-		s.endFetch(nil)
-	}
-}
-
 func (s *stream) endFetch(err error) {
 	ticket := s.fetches[0].ticket
 	s.fetches, s.landing = pop(s.fetches), nil

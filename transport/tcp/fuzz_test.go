@@ -17,11 +17,19 @@ type transcript []any
 func (t *transcript) Deliver(_ transport.Peer, header transport.Header, payload []byte) {
 	*t = append(*t, header, string(payload))
 }
+func (t *transcript) Place(_ transport.Peer, header *transport.Header, length int) []byte {
+	if header.A%2 == 0 {
+		return nil
+	}
+	return make([]byte, length)
+}
 func (t *transcript) Fetched(ticket uint64, err error)   { *t = append(*t, ticket, err) }
 func (t *transcript) Broken(_ transport.Peer, err error) { *t = append(*t, err.Error()) }
 
 // FuzzRecords checks that a stream means the same however the network cuts it up.
 func FuzzRecords(f *testing.F) {
+	defer func(usual int) { longFrame = usual }(longFrame)
+	longFrame = 3
 	var valid []byte
 	for _, r := range []record{
 		{kindFrame, 3, transport.Header{A: 1}}, {kindRequest, 0, transport.Header{A: 1, B: 4}},
@@ -35,7 +43,7 @@ func FuzzRecords(f *testing.F) {
 	f.Fuzz(func(t *testing.T, input []byte, cut uint8) {
 		hear := func(cut int) transcript {
 			var heard transcript
-			e := &endpoint{sink: &heard, streams: map[transport.Peer]*stream{}, spare: spare, polling: true}
+			e := &endpoint{sink: &heard, placer: &heard, streams: map[transport.Peer]*stream{}, spare: spare, polling: true}
 			s := e.stream(1)
 			s.wire, s.socket = &countingWire{input: input, cut: cut}, -1
 			s.Expose(make([]byte, 8))

@@ -5,17 +5,22 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/gorun-mpi/gorun/transport"
 )
 
 const (
 	// inputSize holds the longest record and a good read's worth of what follows.
-	inputSize = prefixSize + maxFrame + 64<<10
+	inputSize = maxFrame + 64<<10
 
-	// lookAhead bounds a read while a piece may come next, since what it takes of one is copied.
-	lookAhead = 4 << 10
+	// lookAhead bounds a read while a long body may come next, since what it takes of one is copied.
+	lookAhead = 1 << 10
 
 	maxSpare = 4
 )
+
+// longFrame is the size from which a copy costs more than a second read.
+var longFrame = 48 << 10
 
 var errGoodbye = errors.New("the peer has finished")
 
@@ -66,11 +71,11 @@ func (s *stream) receive() bool {
 // room returns the part of the read buffer that the next read may fill.
 func (s *stream) room() []byte {
 	end := inputSize
-	if len(s.fetches) > 0 {
+	if len(s.fetches) > 0 || s.expectLong > 0 {
 		end = lookAhead
 		if len(s.input) >= prefixSize {
 			r, _ := parseRecord((*[prefixSize]byte)(s.input)) // parse has accepted it
-			end += prefixSize + r.length
+			end += r.bodyStart() + min(r.length, maxFrame) // a piece has only its padding to come
 		}
 	}
 	return s.input[len(s.input):end]
@@ -84,14 +89,20 @@ func (s *stream) parse() error {
 		if err != nil {
 			return err
 		}
-		body := rest[prefixSize:min(len(rest), prefixSize+r.length)]
-		if r.kind == kindFrame && len(body) < r.length {
+		start := r.bodyStart()
+		if len(rest) < start {
 			break
 		}
-		if err := s.handle(r, body); err != nil {
+		body := rest[start:min(len(rest), start+r.length)]
+		if r.kind == kindFrame && len(body) < r.length {
+			if !s.place(&r, body) {
+				r.appendTo(rest[:0]) // its header may have changed
+				break
+			}
+		} else if err := s.handle(r, body); err != nil {
 			return err
 		}
-		rest = rest[prefixSize+len(body):]
+		rest = rest[start+len(body):]
 	}
 	if len(rest) < len(s.input) {
 		s.input = s.input[:copy(s.input, rest)]
@@ -99,11 +110,47 @@ func (s *stream) parse() error {
 	return nil
 }
 
+// place has the rest of a frame read straight to where it belongs, if the Sink knows that.
+func (s *stream) place(r *record, begun []byte) bool {
+	placer := s.endpoint.placer
+	if placer == nil || r.length < longFrame {
+		return false
+	}
+	s.placedAs = r.header
+	s.placed = placer.Place(s.peer, &s.placedAs, r.length)
+	if r.header = s.placedAs; s.placed == nil {
+		return false
+	}
+	s.landing = s.placed[copy(s.placed, begun):]
+	return true
+}
+
+// landed records that n more bytes of the current piece or placed frame are where they belong.
+func (s *stream) landed(n int) {
+	switch s.landing = s.landing[n:]; {
+	case len(s.landing) > 0:
+	case s.placed != nil:
+		payload := s.placed
+		s.placed, s.landing = nil, nil
+		s.deliver(s.placedAs, payload)
+	case len(s.fetches[0].rest) == 0:
+		s.endFetch(nil)
+	}
+}
+
+// deliver also guesses at what comes next: long frames come in runs, with a few short ones between.
+func (s *stream) deliver(header transport.Header, payload []byte) {
+	if s.expectLong = max(s.expectLong-1, 0); len(payload) >= longFrame {
+		s.expectLong = 4
+	}
+	s.endpoint.sink.Deliver(s.peer, header, payload)
+}
+
 // handle acts on a record. For a piece, body is as much of it as has come.
 func (s *stream) handle(r record, body []byte) error {
 	switch r.kind {
 	case kindFrame:
-		s.endpoint.sink.Deliver(s.peer, r.header, body)
+		s.deliver(r.header, body)
 	case kindRequest:
 		return s.answer(r.header.A, r.header.B)
 	case kindPiece:

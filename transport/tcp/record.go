@@ -7,7 +7,7 @@ import (
 	"github.com/gorun-mpi/gorun/transport"
 )
 
-// record is the prefix of each item on a stream. Its length says how many bytes follow it.
+// record is the prefix of each item on a stream. Padding follows it, and then length bytes of body.
 type record struct {
 	kind   uint32
 	length int
@@ -25,11 +25,16 @@ const (
 const (
 	prefixSize = 40
 
+	// Padding makes each item whole cache lines long. The kernel packs what it is given end to end,
+	// and copies up to a third slower if that shifts a body against the lines of the user's buffer.
+	lineSize = 64
+
 	// maxFrame is about the size at which a rendezvous costs as much as the copy that it saves.
 	maxFrame = 256 << 10
 
-	// maxPiece bounds how long a reply keeps other frames waiting.
-	maxPiece = 1 << 20
+	// maxPiece bounds how long a reply keeps other frames waiting. Each piece ends in a short
+	// packet, which costs as much as a full one.
+	maxPiece = 4 << 20
 )
 
 func (r record) appendTo(b []byte) []byte {
@@ -38,8 +43,10 @@ func (r record) appendTo(b []byte) []byte {
 	for _, word := range [...]uint64{r.header.A, r.header.B, r.header.C, r.header.D} {
 		b = binary.LittleEndian.AppendUint64(b, word)
 	}
-	return b
+	return append(b, make([]byte, r.bodyStart()-prefixSize)...)
 }
+
+func (r record) bodyStart() int { return prefixSize + -(prefixSize+r.length)&(lineSize-1) }
 
 func parseRecord(b *[prefixSize]byte) (record, error) {
 	le := binary.LittleEndian

@@ -62,7 +62,7 @@ func (s *stream) Send(header transport.Header, payload []byte, more bool) bool {
 // The caller of each remaining method holds the endpoint's mu, except where it says otherwise.
 
 func (s *stream) enqueue(r record) {
-	s.queue.Grow(prefixSize)
+	s.queue.Grow(prefixSize + lineSize)
 	s.queue.Write(r.appendTo(s.queue.AvailableBuffer()))
 }
 

@@ -46,12 +46,15 @@ type stream struct {
 	ignored  time.Duration // for how long it has answered nothing
 
 	// gorun's lock guards these.
-	exposed map[uint64][]byte
-	fetches []fetch
-	landing []byte // where the rest of the current piece belongs
-	input   []byte // the start of a record; nil if there is none
-	watched bool
-	ended   bool
+	exposed    map[uint64][]byte
+	fetches    []fetch
+	landing    []byte // where the rest of the current piece or placed frame belongs
+	placed     []byte // the whole payload of that frame; nil for a piece
+	placedAs   transport.Header
+	expectLong int    // for so many more frames
+	input      []byte // the start of a record; nil if there is none
+	watched    bool
+	ended      bool
 }
 
 func (s *stream) Limits() transport.Limits { return transport.Limits{Frame: maxFrame, Eager: maxFrame} }
@@ -61,7 +64,7 @@ func (s *stream) Drop() {
 		return
 	}
 	e := s.endpoint
-	s.ended, s.fetches, s.landing = true, nil, nil
+	s.ended, s.fetches, s.landing, s.placed = true, nil, nil, nil
 	clear(s.exposed)
 	if e.recent == s {
 		e.recent = nil

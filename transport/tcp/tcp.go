@@ -29,6 +29,7 @@ const linger = 2 * time.Second
 type endpoint struct {
 	config   transport.Config
 	sink     transport.Sink
+	placer   transport.Placer  // the sink, if it is one
 	own      []network.Address // all of this host's addresses
 	offered  []network.Address // those that peers may dial
 	listener *net.TCPListener
@@ -65,6 +66,7 @@ type endpoint struct {
 
 func open(config transport.Config, sink transport.Sink) (transport.Endpoint, error) {
 	e := &endpoint{config: config, sink: sink, live: map[int]*stream{}, streams: map[transport.Peer]*stream{}}
+	e.placer, _ = sink.(transport.Placer)
 	if err := e.listen(); err != nil {
 		return nil, err
 	}

@@ -48,6 +48,14 @@ func (n *node) Deliver(from transport.Peer, header transport.Header, payload []b
 	}
 }
 
+// Place finds room for every other frame that it is asked about.
+func (n *node) Place(_ transport.Peer, _ *transport.Header, length int) []byte {
+	if n.inPoll(); len(n.frames)%2 == 1 {
+		return nil
+	}
+	return make([]byte, length)
+}
+
 func (n *node) Fetched(ticket uint64, err error) {
 	n.inPoll()
 	if _, again := n.fetched[ticket]; again {
