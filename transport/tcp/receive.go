@@ -75,7 +75,7 @@ func (s *stream) room() []byte {
 		end = lookAhead
 		if len(s.input) >= prefixSize {
 			r, _ := parseRecord((*[prefixSize]byte)(s.input)) // parse has accepted it
-			end += r.bodyStart() + min(r.length, maxFrame) // a piece has only its padding to come
+			end += r.bodyStart() + min(r.length, maxFrame)    // a piece has only its padding to come
 		}
 	}
 	return s.input[len(s.input):end]
