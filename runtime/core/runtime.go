@@ -16,6 +16,9 @@ import (
 // Options say what kind of program a runtime serves.
 type Options struct {
 	Threaded bool // several threads or goroutines may make calls
+
+	// DescribeCaller names the C call that a waiting stack serves, and the line that made it. It may be nil.
+	DescribeCaller func(callers []uintptr) (call, where string)
 }
 
 // Runtime is one process's part in a job.

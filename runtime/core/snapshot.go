@@ -30,11 +30,27 @@ func (o observer) Snapshot() control.Snapshot {
 	}
 	for _, w := range state.Waits {
 		if state.Stalled && w.Kind != engine.ForTask {
-			snapshot.Waits = append(snapshot.Waits,
-				control.Wait{Call: rt.describeWait(w), Where: cmp.Or(w.Where, userLine(w.Callers)), Peer: int(w.Peer), Deadline: w.Deadline})
+			call, where := rt.inUsersWords(w)
+			snapshot.Waits = append(snapshot.Waits, control.Wait{Call: call, Where: where, Peer: int(w.Peer), Deadline: w.Deadline})
 		}
 	}
 	return snapshot
+}
+
+// inUsersWords gives such as "Recv(from 1, tag 7)", or for C "MPI_Waitall for Recv(from 1, tag 7)", and the user's line.
+func (rt *Runtime) inUsersWords(w engine.Wait) (call, where string) {
+	call = rt.describeWait(w)
+	if w.Where != "" || rt.options.DescribeCaller == nil {
+		return call, cmp.Or(w.Where, userLine(w.Callers))
+	}
+	switch name, where := rt.options.DescribeCaller(w.Callers); {
+	case name == "":
+		return call, where
+	case strings.HasPrefix("MPI_"+call, strings.TrimSuffix(name, "_c")):
+		return "MPI_" + call, where
+	default:
+		return name + " for " + call, where
+	}
 }
 
 func (rt *Runtime) describeWait(w engine.Wait) string {
@@ -68,9 +84,6 @@ func userLine(callers []uintptr) string {
 		var frame runtime.Frame
 		frame, more = frames.Next()
 		library := slices.ContainsFunc(ours, func(prefix string) bool { return strings.HasPrefix(frame.Function, prefix) })
-		if strings.Contains(frame.File, "/bindings/c/") {
-			break
-		}
 		if !library || strings.HasSuffix(frame.File, "_test.go") {
 			return fmt.Sprintf("%s:%d", filepath.Base(frame.File), frame.Line)
 		}

@@ -2,7 +2,9 @@
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <link.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "_cgo_export.h"
 
@@ -10,6 +12,25 @@
  * the function's type, so one call serves every kind of callback. */
 int bridge_invoke(word function, word a, word b, word c, word d, word e, word f) {
   return ((int (*)(word, ...))function)(a, b, c, d, e, f);
+}
+
+/* Returns the fastest way into the core. The library calls it once, after gorun_load. */
+core_function *gorun_entry(void) {
+  struct gorun_resident_entries_return entries = gorun_resident_entries();
+  if (!entries.r0 || gettid() != getpid()) return gorun_call;
+  ((void (*)(void (*)(void)))entries.r0)(gorun_reside);
+  return (core_function *)entries.r1;
+}
+
+word bridge_cgo_entry(void) { return (word)gorun_call; }
+
+/* Returns the file that an address was loaded from, and changes the address to the one that it has there. */
+const char *bridge_locate(word *address) {
+  Dl_info info;
+  struct link_map *map;
+  if (!dladdr1((void *)*address, &info, (void **)&map, RTLD_DL_LINKMAP)) return "";
+  *address -= map->l_addr;
+  return *map->l_name ? map->l_name : "/proc/self/exe";
 }
 
 int bridge_python_runs(void) {

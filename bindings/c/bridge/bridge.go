@@ -10,6 +10,8 @@ package bridge
 
 extern char **environ;
 int bridge_invoke(word function, word a, word b, word c, word d, word e, word f);
+word bridge_cgo_entry(void);
+const char *bridge_locate(word *address);
 int bridge_python_runs(void);
 int bridge_call_at_exit(void);
 const char *bridge_own_path(void);
@@ -27,6 +29,7 @@ import (
 	"unsafe"
 
 	"github.com/gorun-mpi/gorun/bindings/c/calls"
+	"github.com/gorun-mpi/gorun/bindings/c/resident"
 	"github.com/gorun-mpi/gorun/runtime/bootstrap"
 )
 
@@ -35,6 +38,12 @@ func gorun_call(frame *C.word) C.int {
 	f := (*calls.Frame)(unsafe.Pointer(frame))
 	return C.int(calls.Dispatchers[f[0]](f))
 }
+
+//export gorun_resident_entries
+func gorun_resident_entries() (start, enter uintptr) { return resident.Entries() }
+
+//export gorun_reside
+func gorun_reside() { resident.Serve(calls.Dispatchers, uintptr(C.bridge_cgo_entry())) }
 
 var loaded atomic.Bool
 
@@ -64,6 +73,7 @@ func gorun_load(library *C.struct_gorun_library) C.int {
 		DeferToExit:        deferToExit,
 		RefreshEnvironment: refreshEnvironment,
 		FlushOutput:        func() { C.fflush(C.stdout); C.fflush(C.stderr) },
+		Locate:             locate,
 		Thread:             syscall.Gettid,
 	})
 	return 1
@@ -76,6 +86,12 @@ func useOwnCommand() {
 	if _, err := exec.LookPath(command); err == nil {
 		bootstrap.Command = command
 	}
+}
+
+func locate(address calls.Address) (path string, inFile uint64) {
+	word := C.word(address)
+	path = C.GoString(C.bridge_locate(&word))
+	return path, uint64(word)
 }
 
 func next[T any](element *T) *T { return &unsafe.Slice(element, 2)[1] }

@@ -6,12 +6,16 @@
 
 typedef intptr_t word;
 
+/* Runs a call. frame is its number, followed by its arguments. */
+typedef int core_function(word *frame);
+
 enum gorun_phase { UNSTARTED, RUNNING, FINISHED, FORKED };
 
 /* The core writes this, and the library reads it. After a fork the core is gone, and the library writes it. */
 struct gorun_state {
   int32_t phase;
   uint32_t epoch; /* changes when a communicator or datatype is freed, and with the phase */
+  void *caller;   /* where the latest call returns to; the library writes it */
 };
 
 struct gorun_constant {

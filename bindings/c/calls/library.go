@@ -25,6 +25,9 @@ type Library struct {
 	// RefreshEnvironment makes package os see the variables that the program has changed.
 	RefreshEnvironment func()
 
+	// Locate returns the ELF file that some code came from, and the code's address there.
+	Locate func(Address) (path string, inFile uint64)
+
 	// Thread identifies the thread that is making the call.
 	Thread func() int
 
@@ -42,6 +45,8 @@ type Constant struct {
 type State struct {
 	phase atomic.Int32
 	epoch atomic.Uint32 // answers that C has cached hold until it changes
+
+	caller atomic.Uintptr // C writes this one: where the latest call returns to
 }
 
 // The values of enum gorun_phase.

@@ -9,7 +9,8 @@ import (
 )
 
 // dispatcher returns the Go function that serves a call. It reads the frame, calls the function of
-// package calls, and stores the results or raises the error.
+// package calls, and stores the results or raises the error. It has the call's name, which deadlock
+// reports find on the stack.
 func dispatcher(call table.Call) string {
 	d := dispatch{call: call, comm: "nil"}
 	position := 0
@@ -25,7 +26,7 @@ func dispatcher(call table.Call) string {
 	}
 
 	fail := fmt.Sprintf("if err != nil {\nreturn calls.Raise(%q, %s, err)\n}", call.Name, d.comm)
-	lines := slices.Concat([]string{"func(frame *calls.Frame) int {", "var err error"}, d.reads, []string{fail})
+	lines := slices.Concat([]string{"func " + call.Name + "(frame *calls.Frame) int {", "var err error"}, d.reads, []string{fail})
 	if call.Unsupported {
 		return strings.Join(append(lines, fmt.Sprintf("return calls.Refuse(%q, %s)\n}", call.Name, d.comm)), "\n")
 	}

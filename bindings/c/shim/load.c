@@ -13,7 +13,7 @@
 #include <sys/resource.h>
 
 struct gorun_state state;
-int (*core_call)(word *frame);
+core_function *core_call;
 bool host_resets_handlers;
 
 word constant(const char *name) {
@@ -22,7 +22,7 @@ word constant(const char *name) {
   return c->native;
 }
 
-__attribute__((noreturn, format(printf, 1, 2))) static void die(const char *format, ...) {
+void die(const char *format, ...) {
   char text[PATH_MAX + 256];
   va_list args;
   va_start(args, format);
@@ -73,7 +73,7 @@ static void load(void) {
   int (*describe)(struct gorun_library *) = (int (*)(struct gorun_library *))dlsym(core, "gorun_load");
   struct gorun_library library = {constants, sizeof(handle), STATUS_SIZE, STATUS_PUBLIC, STATUS_PRIVATE, &state};
   if (!describe(&library)) die("this process uses MPI through " ABI_NAME " and through another one; it can have only one");
-  core_call = (int (*)(word *))dlsym(core, "gorun_call");
+  core_call = ((core_function *(*)(void))dlsym(core, "gorun_entry"))();
   host_resets_handlers = dlsym(RTLD_DEFAULT, "R_GlobalEnv") != NULL;
   /* gorun reads through a pipe, where C would hold output back and lose it if the job is ended.
    * A buffer of one byte means that the program has asked for none. */

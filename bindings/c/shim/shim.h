@@ -34,17 +34,18 @@ enum { VERSION = 3, SUBVERSION = 1, STATUS_SIZE = 20, STATUS_PUBLIC = 8, STATUS_
 
 extern const struct gorun_constant constants[];
 extern struct gorun_state state;
-extern int (*core_call)(word *frame);
+extern core_function *core_call;
 extern bool host_resets_handlers;
 
+__attribute__((noreturn, format(printf, 1, 2))) void die(const char *format, ...);
 word constant(const char *name);
 int enter_carefully(const char *name, bool anytime, word *frame);
 void keep_handlers_on_signal_stack(void);
 
 static inline enum gorun_phase phase(void) { return __atomic_load_n(&state.phase, __ATOMIC_ACQUIRE); }
 
-/* Runs a call in the core. frame is its number, followed by its arguments. */
-static inline int enter(const char *name, bool anytime, word *frame) {
+static inline __attribute__((always_inline)) int enter(const char *name, bool anytime, word *frame) {
+  __atomic_store_n(&state.caller, __builtin_return_address(0), __ATOMIC_RELAXED);
   if (__builtin_expect(phase() == RUNNING && !host_resets_handlers, 1)) return core_call(frame);
   return enter_carefully(name, anytime, frame);
 }
