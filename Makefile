@@ -16,20 +16,26 @@ SHARED = $(CC) $(CFLAGS) -std=c11 -Wall -Wextra -shared -fPIC -fvisibility=hidde
 .PHONY: all commands library install clean FORCE
 all: commands library
 
-commands: $(BUILD)/bin/gorun $(BUILD)/bin/gorun-bench
+commands: $(BUILD)/bin/gorun $(BUILD)/bin/mpiexec $(BUILD)/bin/gorun-bench
 
 library: $(PRIVATE)/libgorun.so $(LIB)/libmpi_abi.so $(PRIVATE)/libmpi.so.40 $(PRIVATE)/libmpi.so.12 \
-	$(PRIVATE)/redirect.so $(BUILD)/include/mpi.h $(BUILD)/bin/mpicc $(BUILD)/bin/mpicxx $(LIB)/pkgconfig/gorun.pc
+	$(PRIVATE)/redirect.so $(BUILD)/include/mpi.h $(BUILD)/include/mpi-ext.h \
+	$(BUILD)/bin/mpicc $(BUILD)/bin/mpicxx $(LIB)/pkgconfig/gorun.pc
 
 $(BUILD)/bin/gorun: FORCE
 	CGO_ENABLED=0 $(GO) build -o $@ ./launcher/gorun
+
+# The standard's name for the launcher. CMake's FindMPI looks for mpicc beside it.
+$(BUILD)/bin/mpiexec: | $(BUILD)/bin/gorun
+	ln -sf gorun $@
 
 $(BUILD)/bin/gorun-bench: FORCE
 	CGO_ENABLED=0 $(GO) build -o $@ ./bench/gorun-bench
 
 $(GENERATED)/dispatch.go: $(wildcard bindings/c/table/* bindings/c/generate/*.go bindings/c/generate/templates/*)
 	mkdir -p $(GENERATED) $(BUILD)/bin $(BUILD)/include $(PRIVATE) $(LIB)/pkgconfig
-	$(GO) run ./bindings/c/generate $(addprefix $(GENERATED)/,entries.c standard.c openmpi.c mpich.c mpi.h dispatch.go)
+	$(GO) run ./bindings/c/generate $(addprefix $(GENERATED)/,entries.c standard.c openmpi.c mpich.c mpi.h \
+		constants.go compatibility.md dispatch.go)
 
 $(PRIVATE)/libgorun.so: $(GENERATED)/dispatch.go FORCE
 	CGO_ENABLED=1 $(GO) build -buildmode=c-shared -o $(GENERATED)/libgorun.so $<
@@ -52,6 +58,9 @@ $(PRIVATE)/redirect.so: bindings/c/redirect/audit.c | $(GENERATED)/dispatch.go
 
 $(BUILD)/include/mpi.h: $(GENERATED)/dispatch.go
 	cp $(GENERATED)/mpi.h $@
+
+$(BUILD)/include/mpi-ext.h: bindings/c/install/mpi-ext.h | $(GENERATED)/dispatch.go
+	cp $< $@
 
 $(BUILD)/bin/mpicc $(BUILD)/bin/mpicxx: bindings/c/install/mpicc | $(GENERATED)/dispatch.go
 	install $< $@

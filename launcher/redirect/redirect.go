@@ -38,7 +38,7 @@ func environment(auditor, program string, environ []string) ([]string, error) {
 	}
 
 	// Where the loader cannot step in, as with static linking, the other library would run each rank as
-	// a job of its own. These values stop Open MPI and MPICH in MPI_Init, and show in their messages.
+	// a job of its own. These values stop Open MPI and MPICH in MPI_Init, and Open MPI shows its own.
 	const stop = "gorun_could_not_replace_this_MPI_library"
 	variables := []string{"OMPI_MCA_pml=" + stop, "PMI_PORT=" + stop}
 	if missing != nil {

@@ -27,11 +27,36 @@ type bufferedSend struct {
 	size    int
 }
 
+// sendBuffer serves the communicators that have no buffer of their own.
 var sendBuffer attachedBuffer
 
 // BufferAttach provides room for buffered sends.
-func BufferAttach(address Address, size int) error {
-	b := &sendBuffer
+func BufferAttach(address Address, size int) error { return sendBuffer.attach(address, size) }
+
+// BufferDetach waits for the buffered sends, and gives the buffer back.
+func BufferDetach(address Address) (int, error) { return sendBuffer.detach(address) }
+
+// BufferFlush waits for the buffered sends.
+func BufferFlush() error { return sendBuffer.flush() }
+
+// BufferIflush starts a BufferFlush.
+func BufferIflush() (*Request, error) { return sendBuffer.startFlush(self), nil }
+
+// CommAttachBuffer is BufferAttach for one communicator.
+func CommAttachBuffer(c *Comm, address Address, size int) error {
+	return c.sendBuffer.attach(address, size)
+}
+
+// CommDetachBuffer is BufferDetach for one communicator.
+func CommDetachBuffer(c *Comm, address Address) (int, error) { return c.sendBuffer.detach(address) }
+
+// CommFlushBuffer is BufferFlush for one communicator.
+func CommFlushBuffer(c *Comm) error { return c.sendBuffer.flush() }
+
+// CommIflushBuffer starts a CommFlushBuffer.
+func CommIflushBuffer(c *Comm) (*Request, error) { return c.sendBuffer.startFlush(c), nil }
+
+func (b *attachedBuffer) attach(address Address, size int) error {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	if b.attached {
@@ -41,13 +66,11 @@ func BufferAttach(address Address, size int) error {
 	return nil
 }
 
-// BufferDetach waits for the buffered sends, and gives the buffer back.
-func BufferDetach(address Address) (size int, err error) {
+func (b *attachedBuffer) detach(address Address) (size int, err error) {
 	if NotNull(&err, int(address), "buffer_addr"); err != nil {
 		return 0, err
 	}
-	err = BufferFlush()
-	b := &sendBuffer
+	err = b.flush()
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
 	address.setWord(b.address)
@@ -55,13 +78,11 @@ func BufferDetach(address Address) (size int, err error) {
 	return size, err
 }
 
-// BufferFlush waits for the buffered sends.
-func BufferFlush() error { return waitForSends(host, sendBuffer.takePending()) }
+func (b *attachedBuffer) flush() error { return waitForSends(host, b.takePending()) }
 
-// BufferIflush starts a BufferFlush.
-func BufferIflush() (*Request, error) {
-	sends := sendBuffer.takePending()
-	return self.started(self.core.Go(func(ctx context.Context) error { return waitForSends(ctx, sends) })), nil
+func (b *attachedBuffer) startFlush(c *Comm) *Request {
+	sends := b.takePending()
+	return c.started(c.core.Go(func(ctx context.Context) error { return waitForSends(ctx, sends) }))
 }
 
 func waitForSends(ctx context.Context, sends []bufferedSend) (failures error) {
@@ -87,11 +108,16 @@ func (b *attachedBuffer) abandon() {
 	}
 }
 
-func (b *attachedBuffer) send(c *Comm, src engine.Buffer, to, tag int) error {
+func (c *Comm) sendBuffered(src engine.Buffer, to, tag int) error {
 	if to == abi.ProcNull {
 		return nil
 	}
-	b.mutex.Lock()
+	b := &c.sendBuffer
+	if b.mutex.Lock(); !b.attached {
+		b.mutex.Unlock()
+		b = &sendBuffer
+		b.mutex.Lock()
+	}
 	defer b.mutex.Unlock()
 	if err := b.makeRoom(src.Size()); err != nil {
 		return err
@@ -136,7 +162,7 @@ func Bsend(buffer Address, count int, t *Datatype, to, tag int, c *Comm) error {
 	if err != nil {
 		return err
 	}
-	return sendBuffer.send(c, src, to, tag)
+	return c.sendBuffered(src, to, tag)
 }
 
 // Ibsend is Bsend with a request, which is done already.
@@ -154,7 +180,7 @@ func BsendInit(buffer Address, count int, t *Datatype, to, tag int, c *Comm) (*R
 		return nil, err
 	}
 	return c.persistent(func() (core.Request, error) {
-		if err := sendBuffer.send(c, src, to, tag); err != nil {
+		if err := c.sendBuffered(src, to, tag); err != nil {
 			return core.Request{}, err
 		}
 		return c.core.Completed(nil), nil

@@ -15,6 +15,9 @@ var causes = []struct {
 	err   error
 	class int
 }{
+	{core.ErrRevoked, abi.ErrRevoked},
+	{core.ErrMismatch, abi.ErrNotSame},
+	{core.ErrOverlap, abi.ErrBuffer},
 	{core.ErrRankFailed, abi.ErrProcFailed},
 	{core.ErrTruncated, abi.ErrTruncate},
 	{core.ErrSpawn, abi.ErrSpawn},

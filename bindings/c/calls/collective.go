@@ -120,9 +120,13 @@ func (p *Collective) Run() error { return p.runOn(host, p.comm.core) }
 // Start is the non-blocking form.
 func (p Collective) Start() (*Request, error) {
 	p.moveToBackground()
-	r := p.comm.started(collectivesOf(p.comm.core).Start(p.runOn))
+	return p.comm.startedCollective(collectivesOf(p.comm.core).Start(p.runOn)), nil
+}
+
+func (c *Comm) startedCollective(request core.Request) *Request {
+	r := c.started(request)
 	r.collective = true
-	return r, nil
+	return r
 }
 
 // Persist is the persistent form. Ranks may start such requests in different orders, so each has

@@ -19,6 +19,7 @@ type Comm struct {
 	core       *core.Comm
 	errhandler atomic.Pointer[Errhandler] // nil means MPI_ERRORS_ARE_FATAL
 	holds      atomic.Int32               // by persistent requests, which outlive MPI_Comm_free
+	sendBuffer attachedBuffer
 
 	name       string
 	hints      info.Info
@@ -204,6 +205,7 @@ func (c *Comm) retire() error {
 	if err := c.attributes.Clear(c.owner()); err != nil {
 		return err
 	}
+	c.sendBuffer.abandon()
 	parent.CompareAndSwap(c, nil)
 	return nil
 }

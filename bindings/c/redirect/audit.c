@@ -3,6 +3,7 @@
  *
  * It uses no libc, so it works with whichever one the program has. */
 #define _GNU_SOURCE
+#include <fcntl.h>
 #include <limits.h>
 #include <link.h>
 #include <stdbool.h>
@@ -24,13 +25,14 @@ static const struct {
 /* The starts of the names of Open MPI's and MPICH's Fortran libraries. */
 static const char *const fortran[] = {"libmpi_mpifh", "libmpi_usempi", "libmpifort", "libmpichfort"};
 
-static long system_call(long number, long a, long b, long c) {
+static long system_call(long number, long a, long b, long c, long d) {
 #if defined(__x86_64__)
-  __asm__ volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c) : "rcx", "r11", "memory");
+  register long r10 __asm__("r10") = d;
+  __asm__ volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c), "r"(r10) : "rcx", "r11", "memory");
   return number;
 #elif defined(__aarch64__)
-  register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b, x2 __asm__("x2") = c;
-  __asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2) : "memory");
+  register long x8 __asm__("x8") = number, x0 __asm__("x0") = a, x1 __asm__("x1") = b, x2 __asm__("x2") = c, x3 __asm__("x3") = d;
+  __asm__ volatile("svc 0" : "+r"(x0) : "r"(x8), "r"(x1), "r"(x2), "r"(x3) : "memory");
   return x0;
 #endif
 }
@@ -79,22 +81,36 @@ static void refuse(const char *library, const char *why) {
   size_t length = append(text, 0, "gorun: this program loads ");
   length = append(text, length, library);
   length = append(text, length, why);
-  system_call(SYS_write, 2, (long)text, length);
-  system_call(SYS_exit_group, 126, 0, 0);
+  system_call(SYS_write, 2, (long)text, length, 0);
+  system_call(SYS_exit_group, 126, 0, 0, 0);
 }
 
 EXPORT unsigned la_version(unsigned version) { return version < LAV_CURRENT ? version : LAV_CURRENT; }
 
+/* Sets path to our library for a file name, if there is one. */
+static bool replace(const char *name) {
+  for (size_t i = 0; i < COUNT(replacements); i++) {
+    const char *rest = after(name, replacements[i].name);
+    if (rest && (!*rest || *rest == '.')) return append(path, folder_length, replacements[i].ours);
+  }
+  return false;
+}
+
 EXPORT char *la_objsearch(const char *wanted, uintptr_t *cookie, unsigned flag) {
   (void)cookie;
-  for (size_t i = 0; flag == LA_SER_ORIG && i < COUNT(replacements); i++) {
-    const char *rest = after(base_name(wanted), replacements[i].name);
-    if (rest && (!*rest || *rest == '.')) {
-      append(path, folder_length, replacements[i].ours);
-      return path;
-    }
-  }
-  return (char *)wanted;
+  static bool replaced;
+  const char *name = base_name(wanted), *version = after(name, "libmpi.so");
+  if (flag != LA_SER_ORIG) return (char *)wanted;
+  if (replace(name)) return replaced = true, path;
+  if (!version || *version) return (char *)wanted;
+
+  /* A name without a version stands for the library that the program has already, as in Rmpi,
+   * or else for the one that it is a link to. */
+  char target[PATH_MAX];
+  long length = name == wanted ? 0 : system_call(SYS_readlinkat, AT_FDCWD, (long)wanted, (long)target, sizeof target - 1);
+  target[length > 0 ? length : 0] = 0;
+  replaced = replaced || replace(base_name(target));
+  return replaced ? path : (char *)wanted;
 }
 
 static const char *soname(const struct link_map *map) {
