@@ -94,3 +94,13 @@ func CompileWith(t testing.TB, compiler, source string, flags ...string) string 
 	}
 	return program
 }
+
+// Conda returns a path in the conda-forge environment that has mpi4py and "openmpi" or "mpich".
+func Conda(t testing.TB, mpi, path string) string {
+	t.Helper()
+	path = filepath.Join(os.Getenv("HOME"), ".cache/gorun/conda", mpi, path)
+	if _, err := os.Stat(path); err != nil {
+		testenv.Missing(t, fmt.Sprintf("%v; .ci/install.d/clients.sh installs it", err))
+	}
+	return path
+}

@@ -1,7 +1,8 @@
 # A snow cluster over Rmpi, spawned unless RMPISNOW has started one. Prints its workers' hosts.
 library(snow)
 cluster <- getMPIcluster()
-if (is.null(cluster)) cluster <- makeMPIcluster(Rmpi::mpi.universe.size() - 1)
+workers <- as.integer(c(commandArgs(trailingOnly = TRUE), Rmpi::mpi.universe.size() - 1)[1])
+if (is.null(cluster)) cluster <- makeMPIcluster(workers)
 weights <- runif(1e6)
 clusterExport(cluster, "weights")
 scaled <- function(factor) sum(factor * weights)

@@ -114,7 +114,7 @@ static void user_operator(int with_gap) {
 /* Ranks may start persistent collectives in different orders. */
 static void persistent(void) {
   MPI_Request requests[2];
-  int mine, total, shared;
+  int mine = 0, total, shared;
   MPI_Allreduce_init_c(&mine, &total, 1, MPI_INT, MPI_SUM, WORLD, MPI_INFO_NULL, &requests[0]);
   MPI_Bcast_init(&shared, 1, MPI_INT, 0, WORLD, MPI_INFO_NULL, &requests[1]);
   for (int round = 0; round < 3; round++) {

@@ -4,9 +4,10 @@ rank <- mpi.comm.rank(0)
 
 # After an interrupt R installs its handler afresh. The later ones arrive while the rank is in a call.
 interrupts <- 0
-system(sprintf("(for i in $(seq 20); do sleep 0.02; kill -INT %d; done; touch %s) &", Sys.getpid(), done <- tempfile()))
+done <- tempfile()
 withCallingHandlers(
   {
+    system(sprintf("(for i in $(seq 20); do sleep 0.02; kill -INT %d; done; touch %s) &", Sys.getpid(), done))
     while (!file.exists(done)) for (i in 1:200) mpi.iprobe(mpi.any.source(), 0, comm = 0)
     Sys.sleep(0.05)
   },

@@ -140,6 +140,16 @@ int main(void) {
   MPI_Isendrecv_c(out, LONG, MPI_INT, right, 8, in, LONG, MPI_INT, left, 8, WORLD, &request);
   MPI_Wait(&request, &status);
   check_message(&status, 8, LONG);
+
+  MPI_Comm_attach_buffer(WORLD, MPI_BUFFER_AUTOMATIC, 0);
+  MPI_Bsend(out, LONG, MPI_INT, right, 9, WORLD);
+  MPI_Comm_iflush_buffer(WORLD, &request);
+  MPI_Recv(in, LONG, MPI_INT, left, 9, WORLD, &status);
+  check_message(&status, 9, LONG);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Comm_detach_buffer(WORLD, &detached, &room);
+  CHECK(detached == MPI_BUFFER_AUTOMATIC);
+
   MPI_Status_set_elements_c(&status, MPI_BYTE, 1LL << 40);
   MPI_Get_count_c(&status, MPI_INT, &large);
   MPI_Get_count(&status, MPI_INT, &room);
