@@ -34,12 +34,15 @@ func readMarket(name string, input io.Reader) (matrix, error) {
 	case failed != nil:
 		return matrix{}, fmt.Errorf("%s: %w", name, failed)
 	case err != nil:
-		return matrix{}, fmt.Errorf("%s:%d: %w", name, r.line, err)
+		return matrix{}, fmt.Errorf("%s:%d: %w", name, max(r.line, 1), err)
 	}
 	return assemble(r.height, r.width, r.entries), nil
 }
 
-const maxLine = 1 << 20
+const (
+	maxLine     = 1 << 20
+	plainBanner = "%%MatrixMarket matrix coordinate real general"
+)
 
 type marketReader struct {
 	lines *bufio.Scanner
@@ -99,8 +102,11 @@ func (r *marketReader) next(comment string) []string {
 
 func (r *marketReader) readBanner() error {
 	banner := r.next("\n")
+	if banner == nil {
+		return errors.New("the file is empty")
+	}
 	if len(banner) != 5 || strings.TrimLeft(banner[0], "%") != "matrixmarket" || banner[1] != "matrix" {
-		return errors.New("the file must start with a line like `%%MatrixMarket matrix coordinate real general`; unpack it if it is compressed")
+		return fmt.Errorf("the file must start with a line like `%s`, not %.80q; unpack it if it is compressed", plainBanner, r.lines.Text())
 	}
 	for i, known := range [][]string{
 		{"coordinate", "array"}, {"real", "double", "integer", "pattern"}, {"general", "symmetric", "skew-symmetric"},
@@ -207,7 +213,7 @@ func wholeNumber(what, text string, least, most int) (int, error) {
 
 func writeMarket(output io.Writer, m matrix) error {
 	w := bufio.NewWriter(output)
-	fmt.Fprintf(w, "%%%%MatrixMarket matrix coordinate real general\n%d %d %d\n", m.height(), m.width, len(m.values))
+	fmt.Fprintf(w, "%s\n%d %d %d\n", plainBanner, m.height(), m.width, len(m.values))
 	for row := range m.height() {
 		for i := m.starts[row]; i < m.starts[row+1]; i++ {
 			fmt.Fprintln(w, row+1, m.columns[i]+1, m.values[i])

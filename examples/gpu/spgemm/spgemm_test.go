@@ -54,8 +54,10 @@ func TestReadingEachForm(t *testing.T) {
 
 func TestBadFilesAreExplained(t *testing.T) {
 	for text, want := range map[string]string{
-		"2 2 0\n":                                              "a.mtx:1: the file must start with",
-		banner + "coordinate complex general\n":                `"complex"`,
+		"":                                      "a.mtx:1: the file is empty",
+		strings.ReplaceAll(general, "\n", "\r"): `general\r2 2 3`,
+		"2 2 0\n":                               "a.mtx:1: the file must start with",
+		banner + "coordinate complex general\n": `"complex"`,
 		strings.Replace(general, "1.5", "1,5", 1):              `a.mtx:3: the value "1,5"`,
 		strings.Replace(general, "2 1", "0 1", 1):              `a.mtx:4: the row, "0", is not a whole number from 1 to 2`,
 		strings.Replace(general, " 3", " 4", 1):                "ends after 3 of its 4 entries",
