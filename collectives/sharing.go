@@ -70,16 +70,7 @@ func (t *Team) openBoard() error {
 	if ring == 0 {
 		return nil
 	}
-	size := board.Size(t.size, ring)
-	s.share = int64(size / t.size)
-
-	everywhere, err := t.mapBoard(size)
-	if s.memory == nil {
-		return err
-	}
-	s.host.Held().Add(s.share)
-	if err != nil || !everywhere {
-		_ = s.release() // messages will do the work, or err says why nothing can
+	if err := t.claim(s, board.Size(t.size, ring)); s.memory == nil {
 		return err
 	}
 	t.board = board.New(s.memory, t.rank, t.size, t.traits&crowded != 0, s.host)
@@ -87,9 +78,23 @@ func (t *Team) openBoard() error {
 	return nil
 }
 
-// mapBoard has rank 0 make the memory and the others attach it, and reports whether all could.
-func (t *Team) mapBoard(size int) (everywhere bool, err error) {
-	s := t.sharing
+// claim gives either every rank the same new memory, or leaves it nil.
+func (t *Team) claim(s *sharing, size int) error {
+	s.share = int64(size / t.size)
+	everywhere, err := t.mapMemory(s, size)
+	if s.memory == nil {
+		return err
+	}
+	s.host.Held().Add(s.share)
+	if err != nil || !everywhere {
+		_ = s.release() // messages will do the work, or err says why nothing can
+		s.memory = nil
+	}
+	return err
+}
+
+// mapMemory has rank 0 make the memory and the others attach it, and reports whether all could.
+func (t *Team) mapMemory(s *sharing, size int) (everywhere bool, err error) {
 	var refusal error
 	if t.rank == 0 {
 		s.memory, s.key, refusal = s.host.Share(size)

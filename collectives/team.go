@@ -1,6 +1,8 @@
 package collectives
 
 import (
+	"errors"
+
 	"github.com/gorun-mpi/gorun/collectives/board"
 	"github.com/gorun-mpi/gorun/collectives/reduce"
 )
@@ -16,7 +18,8 @@ type Team struct {
 
 	sharing *sharing     // nil if the ranks cannot have a board
 	board   *board.Board // nil until a call needs it
-	hosts   *hosts       // nil unless there are several, and some have several ranks
+	dock    dock
+	hosts   *hosts // nil unless there are several, and some have several ranks
 
 	blocks, operands perRank
 }
@@ -45,7 +48,7 @@ func (t *Team) Close() error {
 		return t.hosts.local.Close()
 	case t.board != nil:
 		t.board = nil
-		return t.sharing.release()
+		return errors.Join(t.dock.close(), t.sharing.release())
 	}
 	return nil
 }
@@ -157,6 +160,13 @@ func (t *Team) Reduce(dst, src Buffer, op *reduce.Op, root int) error {
 
 // Allreduce combines the ranks' src into every rank's dst, which may be its src.
 func (t *Team) Allreduce(dst, src Buffer, op *reduce.Op) error {
+	if src.size >= leastDocked {
+		if docked, err := t.agreeToDock(dst, src, op); err != nil {
+			return err
+		} else if docked {
+			return dockedAllreduce(t, dst, src, op)
+		}
+	}
 	return t.bySegments(t.table.allreduce, dst, src, op, everyone)
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/gorun-mpi/gorun/runtime/mpi/mpitest"
 )
 
-// rank is a rank of a test. One in three keeps its data in slices, and calls package mpi.
+// rank is a rank of a test. One without a device keeps its data in slices, and calls package mpi.
 type rank struct {
 	ctx    context.Context
 	c      *mpi.Comm
@@ -35,7 +35,7 @@ func first(rank int) int { return rank * 10_000_019 }
 
 func (r rank) run(c call) ([]int32, error) {
 	got := make([]int32, c.dstLen)
-	if r.c.Rank()%3 == 1 {
+	if r.device == nil {
 		src := counting(first(r.c.Rank()), c.srcLen)
 		if c.inPlace {
 			got = src
@@ -98,9 +98,9 @@ func (r rank) calls(n int) []call {
 func TestCollectivesMixDevicesAndSlices(t *testing.T) {
 	d := open(t)
 	count := kernel(t, d, "count")
-	for _, ranks := range []int{1, 2, 5} {
-		mpitest.Run(t, ranks, func(ctx context.Context, c *mpi.Comm) error {
-			r := rank{ctx, c, d, count}
+	for _, devices := range [][]*Device{{d}, {d, nil}, {d, d, d}, {d, nil, d, d, nil}} {
+		mpitest.Run(t, len(devices), func(ctx context.Context, c *mpi.Comm) error {
+			r := rank{ctx, c, devices[c.Rank()], count}
 			for _, length := range []int{0, 3, 700_001} {
 				for _, call := range r.calls(length) {
 					if got, err := r.run(call); err != nil || !slices.Equal(got, call.want) {
@@ -110,6 +110,39 @@ func TestCollectivesMixDevicesAndSlices(t *testing.T) {
 			}
 			return nil
 		})
+	}
+}
+
+// The memory that devices share belongs to a communicator, and either may be closed first.
+func TestAllreduceWhileDevicesAndCommunicatorsComeAndGo(t *testing.T) {
+	d, other := open(t), open(t)
+	mpitest.Run(t, 2, func(ctx context.Context, world *mpi.Comm) error {
+		sum := func(c *mpi.Comm, to, from *Device, length int) {
+			src, dst := must(Upload(from, counting(length*c.Rank(), length)))(t), must(NewBuffer[int32](to, length+1))(t)
+			check(t, Allreduce(ctx, c, dst.Slice(1, length+1), src, mpi.Sum))
+			for i, got := range contents(t, dst)[1:] {
+				if got != int32(length+2*i) {
+					t.Fatalf("element %d of %d is %d", i, length, got)
+				}
+			}
+		}
+		sum(world, other, other, 50_000)
+		sum(world, d, other, 50_001)
+		sum(world, d, d, 1_500_001)
+		own := []*Device{d, other}[world.Rank()]
+		sum(world, own, own, 50_002)
+		for round := range 8 { // more than may hold shared memory at once
+			c := must(world.Dup(ctx))(t)
+			if sum(c, d, d, 100_000+round); round < 3 {
+				check(t, c.Close())
+			}
+		}
+		check(t, mpi.Barrier(ctx, world))
+		d.Close()
+		return nil
+	})
+	if len(pins.byStart) > 0 {
+		t.Errorf("%d pins outlive their job", len(pins.byStart))
 	}
 }
 

@@ -9,10 +9,11 @@ import (
 )
 
 const (
-	windowSize = 1 << 20
-	minWindow  = 256 << 10
-	readAhead  = 2  // windows
-	maxWindows = 64 // enough for a collective that works through many blocks at once
+	windowSize   = 1 << 20
+	widestWindow = 8 << 20 // for Read and Write, which fill a window on all cores at once
+	minWindow    = 256 << 10
+	readAhead    = 2  // windows
+	maxWindows   = 64 // enough for a collective that works through many blocks at once
 )
 
 // stage lets the host read and write a span of device memory during one call. It is a write-back
@@ -21,7 +22,7 @@ const (
 //
 // The device's one queue orders each transfer after the kernels and transfers before it.
 type stage struct {
-	span
+	mover
 	width   int       // of a window
 	windows []*window // the oldest first
 }
@@ -56,7 +57,7 @@ func newStage(s span) *stage {
 	for width < windowSize && width*8 <= s.size {
 		width *= 2
 	}
-	return &stage{span: s, width: width}
+	return &stage{mover: mover{span: s}, width: width}
 }
 
 // Size is the span's length in bytes.
@@ -69,7 +70,7 @@ func (s *stage) Pack(dst []byte, offset int) error {
 		if err != nil {
 			return err
 		}
-		n := copy(dst, bytes)
+		n := copyOnAllCores(dst, bytes)
 		dst, offset = dst[n:], offset+n
 	}
 	return nil
@@ -84,7 +85,7 @@ func (s *stage) Unpack(src []byte, offset int) error {
 		}
 		bytes := w.pinned.Bytes[part.from:part.to]
 		if &bytes[0] != &src[0] { // otherwise Room lent it
-			copy(bytes, src)
+			copyOnAllCores(bytes, src)
 		}
 		w.valid, w.dirty = w.valid.hull(part), w.dirty.hull(part)
 		if w.spent = part.to == s.length(w); w.spent {
@@ -148,7 +149,7 @@ func (s *stage) room(offset, size int) (*window, extent, error) {
 
 // finish returns once the device has all that was written, and gives back the pinned memory.
 func (s *stage) finish() error {
-	var err error
+	err := s.settle()
 	for _, w := range s.windows {
 		err = errors.Join(err, s.store(w))
 	}

@@ -18,7 +18,8 @@ func TestAStageActsAsMemory(t *testing.T) {
 		_, _ = source.Read(model)
 		b := must(Upload(d, model))(t)
 		inner := model[1 : len(model)-1]
-		s := &stage{span: b.cut(1, len(model)-1), width: 16} // more windows than are kept
+		s := newStage(b.cut(1, len(model)-1))
+		s.width = 16 // more windows than are kept
 		cursors := make([]int, 1+random.IntN(2*maxWindows))
 		for range 300 {
 			at := &cursors[random.IntN(len(cursors))]

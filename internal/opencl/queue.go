@@ -11,6 +11,7 @@ type (
 
 const (
 	memoryReadWrite = 1 << 0
+	memoryGiven     = 1 << 3
 	memoryOnHost    = 1 << 4
 	mapReadWrite    = 1<<0 | 1<<1
 )
@@ -29,11 +30,11 @@ func (q Queue) Finish() error { return finish(q).err("clFinish") }
 func (q Queue) Release() { releaseCommandQueue(q) }
 
 // NewMemory asks for device memory. Drivers may put off finding it until its first use.
-func (c Context) NewMemory(size int) (Memory, error) { return c.newMemory(memoryReadWrite, size) }
+func (c Context) NewMemory(size int) (Memory, error) { return c.newMemory(0, size, nil) }
 
-func (c Context) newMemory(flags uint64, size int) (Memory, error) {
+func (c Context) newMemory(flags uint64, size int, given *byte) (Memory, error) {
 	var status Status
-	memory := createBuffer(c, flags, size, nil, &status)
+	memory := createBuffer(c, memoryReadWrite|flags, size, given, &status)
 	return memory, status.err("clCreateBuffer")
 }
 
@@ -49,7 +50,16 @@ type Pinned struct {
 
 // NewPinned allocates pinned memory, which must be released before q.
 func (c Context) NewPinned(q Queue, size int) (Pinned, error) {
-	memory, err := c.newMemory(memoryReadWrite|memoryOnHost, size)
+	return c.mapped(q, memoryOnHost, size, nil)
+}
+
+// Pin is NewPinned for memory that the caller has, and keeps until Release has returned.
+func (c Context) Pin(q Queue, memory []byte) (Pinned, error) {
+	return c.mapped(q, memoryGiven, len(memory), &memory[0])
+}
+
+func (c Context) mapped(q Queue, flags uint64, size int, given *byte) (Pinned, error) {
+	memory, err := c.newMemory(flags, size, given)
 	if err != nil {
 		return Pinned{}, err
 	}
@@ -62,9 +72,10 @@ func (c Context) NewPinned(q Queue, size int) (Pinned, error) {
 	return Pinned{Bytes: unsafe.Slice(host, size), memory: memory, queue: q}, nil
 }
 
-// Release frees the memory.
+// Release frees the memory, after all that has been queued.
 func (p Pinned) Release() {
 	enqueueUnmap(p.queue, p.memory, &p.Bytes[0], 0, nil, nil)
+	finish(p.queue)
 	p.memory.Release()
 }
 
@@ -95,6 +106,13 @@ func (q Queue) StartWrite(src []byte, m Memory, offset int) (Event, error) {
 	status := enqueueWriteBuffer(q, m, 0, offset, len(src), &src[0], 0, nil, &done)
 	flush(q)
 	return done, status.err("clEnqueueWriteBuffer")
+}
+
+// QueueWrite is StartWrite for a caller that will call Finish, and is cheaper.
+func (q Queue) QueueWrite(src []byte, m Memory, offset int) error {
+	status := enqueueWriteBuffer(q, m, 0, offset, len(src), &src[0], 0, nil, nil)
+	flush(q)
+	return status.err("clEnqueueWriteBuffer")
 }
 
 // Wait waits for the event's command, releases the event and sets it to zero, which stands for
