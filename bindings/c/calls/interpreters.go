@@ -2,7 +2,6 @@ package calls
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"time"
 	"unsafe"
@@ -10,7 +9,10 @@ import (
 	"github.com/gorun-mpi/gorun/runtime/engine"
 )
 
-var errInterrupted = errors.New("interrupted")
+var (
+	errInterrupted = errors.New("interrupted")
+	errTimedOut    = errors.New("timed out")
+)
 
 // SetWaitHook gives blocking calls the timeouts and interrupts of Python and R. A call that has to
 // sleep keeps calling hook, on its own thread; mpi.h says how hook answers.
@@ -29,7 +31,7 @@ func ask(hook Address) engine.Look {
 	case interrupted:
 		return engine.Look{Err: errInterrupted}
 	case nanoseconds < 0:
-		return engine.Look{Err: context.DeadlineExceeded}
+		return engine.Look{Err: errTimedOut}
 	}
 	where, _, _ = bytes.Cut(where, []byte{0})
 	return engine.Look{Left: time.Duration(nanoseconds), Where: string(where)}

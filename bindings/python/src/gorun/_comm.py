@@ -1,0 +1,218 @@
+"""Communicators, and their calls on arrays."""
+
+from __future__ import annotations
+
+import sys
+from functools import cached_property
+from typing import TYPE_CHECKING, Final, Literal, NoReturn, Self
+
+from gorun import _codecs, _native
+from gorun._channel import Channel
+from gorun._request import Request
+
+if TYPE_CHECKING:
+    from gorun._native import Array, Buffer, Status
+
+ANY_SOURCE: Final = _native.ANY_SOURCE
+ANY_TAG: Final = _native.ANY_TAG
+NO_RANK: Final = _native.PROC_NULL
+
+Op = Literal["sum", "prod", "min", "max", "and", "or", "xor", "all", "any"]
+
+
+class _Ops(dict[Op, int]):
+    def __missing__(self, op: object) -> int:
+        raise ValueError(f"op must be one of {', '.join(map(repr, self))}, not {op!r}")
+
+
+_OPS = _Ops(
+    {
+        "sum": _native.SUM,
+        "prod": _native.PROD,
+        "min": _native.MIN,
+        "max": _native.MAX,
+        "and": _native.BAND,
+        "or": _native.BOR,
+        "xor": _native.BXOR,
+        "all": _native.LAND,
+        "any": _native.LOR,
+    }
+)
+
+
+class Comm:
+    """A group of ranks with messages of its own.
+
+    Its methods take C-contiguous arrays, or other buffers, and do not copy them. A collective returns `out`, or a
+    new NumPy array if there is none. A call that waits for longer than `timeout` seconds raises TimeoutError.
+    """
+
+    rank: int
+    size: int
+    local_rank: int  # among the communicator's ranks on this host
+
+    def __init__(self, handle: int, *, closable: bool = True) -> None:
+        self._handle, self._closable = handle, closable
+        self.rank, self.size, self.local_rank = _native.place(handle)
+
+    def __repr__(self) -> str:
+        return f"<gorun.Comm: rank {self.rank} of {self.size}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a communicator belongs to its process, and cannot be pickled or copied")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @cached_property
+    def objects(self) -> Channel:
+        """The calls for any object that pickle can handle."""
+        return Channel(self, _codecs.pickled())
+
+    @cached_property
+    def values(self) -> Channel:
+        """The calls for MessagePack values, which Go and R ranks understand too."""
+        return Channel(self, _codecs.message_pack())
+
+    def dup(self) -> Comm:
+        """Returns a communicator of the same ranks. All of them must call it."""
+        return Comm(_native.dup(self._handle))
+
+    def split(self, color: int | None, key: int = 0, *, timeout: float | None = None) -> Comm | None:
+        """Returns a communicator of the ranks with the same color, ordered by key, or None for a color of None."""
+        handle = _native.split(self._handle, color, key, timeout)
+        return None if handle is None else Comm(handle)
+
+    def close(self) -> None:
+        """Releases a communicator from `dup` or `split`, and does nothing to the world."""
+        if self._closable and self._handle:
+            handle, self._handle = self._handle, 0
+            _native.close(handle)
+
+    def abort(self, code: int = 1) -> NoReturn:
+        """Ends the whole job at once, with an exit status."""
+        sys.stdout.flush()
+        _native.abort(self._handle, code)
+
+    def send(self, src: Buffer, to: int, tag: int = 0, *, timeout: float | None = None) -> None:
+        """Returns once src may be changed, which may be only when the other rank receives."""
+        _native.send(self._handle, src, to, tag, timeout)
+
+    def recv(
+        self, dst: Buffer, source: int = ANY_SOURCE, tag: int = ANY_TAG, *, timeout: float | None = None
+    ) -> Status:
+        """Receives into dst, which may be longer than the message."""
+        return _native.recv(self._handle, dst, source, tag, timeout)
+
+    def sendrecv(
+        self, src: Buffer, to: int, dst: Buffer, source: int, tag: int = 0, *, timeout: float | None = None
+    ) -> Status:
+        """A send and a receive that cannot block each other."""
+        return _native.sendrecv(self._handle, src, to, dst, source, tag, timeout)
+
+    def isend(self, src: Buffer, to: int, tag: int = 0) -> Request:
+        """Starts a send. Leave src as it is until the request has finished."""
+        return Request(_native.start(self._handle, True, src, to, tag))
+
+    def irecv(self, dst: Buffer, source: int = ANY_SOURCE, tag: int = ANY_TAG) -> Request:
+        """Starts a receive."""
+        return Request(_native.start(self._handle, False, dst, source, tag))
+
+    def probe(self, source: int = ANY_SOURCE, tag: int = ANY_TAG, *, timeout: float | None = None) -> Status:
+        """Waits for a message and describes it, with its count in bytes, without receiving it."""
+        return _native.probe(self._handle, source, tag, timeout)
+
+    def barrier(self, *, timeout: float | None = None) -> None:
+        """Returns once every rank has called it."""
+        _native.barrier(self._handle, timeout)
+
+    def bcast(self, buffer: Buffer, root: int = 0, *, timeout: float | None = None) -> None:
+        """Copies the root's buffer into every other rank's."""
+        _native.bcast(self._handle, buffer, root, timeout)
+
+    def allreduce(self, src: Array, op: Op = "sum", *, out: Array | None = None, timeout: float | None = None) -> Array:
+        """Combines the ranks' arrays element by element. Every rank gets the same bits. out may be src."""
+        if out is None:
+            out = _empty(src)
+        _native.reduce(self._handle, _native.ALLREDUCE, src, out, _OPS[op], 0, timeout)
+        return out
+
+    def reduce(
+        self, src: Array, op: Op = "sum", root: int = 0, *, out: Array | None = None, timeout: float | None = None
+    ) -> Array | None:
+        """As allreduce, but only the root gets the result."""
+        out = None if self.rank != root else _empty(src) if out is None else out
+        _native.reduce(self._handle, _native.REDUCE, src, ... if out is None else out, _OPS[op], root, timeout)
+        return out
+
+    def reduce_scatter(
+        self, src: Array, op: Op = "sum", *, out: Array | None = None, timeout: float | None = None
+    ) -> Array:
+        """As allreduce, but each rank gets an equal part of the result's first axis."""
+        if out is None:
+            out = _empty(src, parts=self.size)
+        _native.reduce(self._handle, _native.REDUCE_SCATTER, src, out, _OPS[op], 0, timeout)
+        return out
+
+    def scan(self, src: Array, op: Op = "sum", *, out: Array | None = None, timeout: float | None = None) -> Array:
+        """Combines the arrays of the ranks up to and including this one."""
+        if out is None:
+            out = _empty(src)
+        _native.reduce(self._handle, _native.SCAN, src, out, _OPS[op], 0, timeout)
+        return out
+
+    def exscan(self, src: Array, op: Op = "sum", *, out: Array | None = None, timeout: float | None = None) -> Array:
+        """Combines the arrays of the ranks before this one. Rank 0 gets zeros, or its out as it was."""
+        if out is None:
+            out = _empty(src)
+            out.fill(0)
+        _native.reduce(self._handle, _native.EXSCAN, src, out, _OPS[op], 0, timeout)
+        return out
+
+    def allgather(self, src: Array, *, out: Array | None = None, timeout: float | None = None) -> Array:
+        """Stacks the ranks' arrays, which have one size, along a new first axis."""
+        if out is None:
+            out = _empty(src, copies=self.size)
+        _native.move(self._handle, _native.ALLGATHER, src, out, 0, timeout)
+        return out
+
+    def gather(
+        self, src: Array, root: int = 0, *, out: Array | None = None, timeout: float | None = None
+    ) -> Array | None:
+        """As allgather, but only the root gets the result."""
+        out = None if self.rank != root else _empty(src, copies=self.size) if out is None else out
+        _native.move(self._handle, _native.GATHER, src, ... if out is None else out, root, timeout)
+        return out
+
+    def scatter(self, src: Array | None, root: int = 0, *, out: Array, timeout: float | None = None) -> Array:
+        """Gives each rank an equal part of the root's src. Other ranks' src is ignored."""
+        if self.rank == root and src is None:
+            raise TypeError("the root must have an array to scatter")
+        _native.move(
+            self._handle, _native.SCATTER, ... if src is None or self.rank != root else src, out, root, timeout
+        )
+        return out
+
+    def alltoall(self, src: Array, *, out: Array | None = None, timeout: float | None = None) -> Array:
+        """Sends part i of src to rank i, and returns the parts that came, in the order of their senders."""
+        if out is None:
+            out = _empty(src)
+        _native.move(self._handle, _native.ALLTOALL, src, out, 0, timeout)
+        return out
+
+
+def _empty(like: Array, *, copies: int | None = None, parts: int = 1) -> Array:
+    import numpy as np  # only programs that leave out `out` need it
+
+    like = np.asarray(memoryview(like) if isinstance(like, bytes) else like)
+    shape: tuple[int, ...] = like.shape
+    if copies is not None:
+        shape = (copies, *shape)
+    elif parts > 1:
+        if not shape or shape[0] % parts:
+            raise ValueError(f"cannot divide the first axis of shape {shape} among {parts} ranks")
+        shape = (shape[0] // parts, *shape[1:])
+    return np.empty(shape, like.dtype)

@@ -1,0 +1,3 @@
+# What makeGorunCluster spawns. The arguments are the master's library folders.
+.libPaths(commandArgs(trailingOnly = TRUE))
+gorun:::serve_parent()
