@@ -54,12 +54,13 @@ func BenchmarkStartOverSSH(b *testing.B) {
 // that the links need for the 2(p-1)/p of it which each host must send.
 func BenchmarkAllreduceOnLimitedLinks(b *testing.B) {
 	const (
-		bitsPerSecond = 1e9
-		payloadShare  = 1448.0 / 1514 // of an Ethernet frame
-		leastSeconds  = 2 * 2.0 / 3 * (16 << 20) * 8 / payloadShare / bitsPerSecond
+		payloadShare = 1448.0 / 1514 // of an Ethernet frame
+		leastBits    = 2 * 2.0 / 3 * (16 << 20) * 8 / payloadShare
 	)
-	for _, ranksPerHost := range []int{1, 2} {
-		b.Run(fmt.Sprint("ranks-per-host=", ranksPerHost), func(b *testing.B) {
+	for _, c := range []struct{ megabits, ranksPerHost int }{{250, 1}, {250, 2}, {1000, 1}, {1000, 2}} {
+		bitsPerSecond, ranksPerHost := c.megabits*1e6, c.ranksPerHost
+		leastSeconds := leastBits / float64(bitsPerSecond)
+		b.Run(fmt.Sprintf("Mbit=%d/ranks-per-host=%d", c.megabits, ranksPerHost), func(b *testing.B) {
 			bed, a, _, _ := newBed(b, testbed.Options{})
 			for _, host := range bed.Hosts {
 				host.Limit(bitsPerSecond)
