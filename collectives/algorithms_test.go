@@ -77,7 +77,9 @@ func force[F any](t *testing.T, collective string, rowsOf func(*table) *[]row[F]
 					continue
 				}
 				lengths := shortLengths
-				if p == 2 || p == 5 || *long {
+				if r.needs&paired != 0 {
+					lengths = []int{0, 1, 8, 8, 3, 8, 8, 8}
+				} else if p == 2 || p == 5 || *long {
 					lengths = slices.Concat(lengths, longLengths)
 				} else if p == 12 {
 					lengths = slices.Concat(lengths, longLengths[:1])

@@ -1,6 +1,9 @@
 package collectives
 
-import "github.com/gorun-mpi/gorun/collectives/reduce"
+import (
+	"github.com/gorun-mpi/gorun/collectives/reduce"
+	"github.com/gorun-mpi/gorun/internal/memcopy"
+)
 
 // radix is how many partial results meet at a node of the combining tree.
 const radix = 8
@@ -12,15 +15,15 @@ const radix = 8
 // nobody waits for a particular rank to get a CPU again, and the bits do not depend on timing.
 // Cost: one step for each piece, ceil(log8 p) levels, and one wait for each rank.
 func combiningAllreduce(t *Team, dst, src []byte, op *reduce.Op, _ int) error {
-	b, length := t.board, t.elementPiece(len(src), swapBytes, 1, t.size, op)
+	b, length := t.board, t.elementPiece(len(src), swapBytes, t.size, op)
 	for at := 0; at == 0 || at < len(src); at += length {
 		own := piece(src, at, length)
 		step, err := b.Begin(len(own), t.size)
 		if err != nil {
 			return err
 		}
-		copy(b.Part(&step, t.rank), own)
-		b.Post(&step, 1)
+		memcopy.Copy(b.Part(step, t.rank), own)
+		b.Post(step, 1)
 
 		level, climbing := 1, true
 		for stride := 1; stride < t.size; stride, level = stride*radix, level+1 {
@@ -32,19 +35,19 @@ func combiningAllreduce(t *Team, dst, src []byte, op *reduce.Op, _ int) error {
 			}
 			operands := t.operands.of(t)[:0]
 			for child := first; child < end; child += stride {
-				if err := b.Await(&step, child, level); err != nil { // waits only if they disagree
+				if err := b.Await(step, child, level); err != nil { // waits only if they disagree
 					return err
 				}
-				operands = append(operands, b.Part(&step, child))
+				operands = append(operands, b.Part(step, child))
 			}
 			op.Fold(operands[0], operands)
-			b.PostFor(&step, first, level+1)
+			b.PostFor(step, first, level+1)
 		}
-		if err := b.Await(&step, 0, level); err != nil {
+		if err := b.Await(step, 0, level); err != nil {
 			return err
 		}
-		copy(dst[at:], b.Part(&step, 0))
-		b.Finish(&step)
+		memcopy.Copy(dst[at:], b.Part(step, 0))
+		b.Finish()
 	}
 	return nil
 }

@@ -4,17 +4,17 @@ package collectives
 // out for each rank that wants them. Packers work straight on the board's memory.
 
 // pieceBytes returns how much a part of a step should hold. Ranks that run side by side want pieces
-// no longer than brief, so that the reader starts early and finds them in the cache. Ranks that
+// no longer than most, so that the reader starts early and finds them in the cache. Ranks that
 // take turns want long ones, so that they seldom have to switch.
-func (t *Team) pieceBytes(brief, steps, parts int) int {
+func (t *Team) pieceBytes(most, parts int) int {
 	if t.traits&crowded != 0 {
-		brief = turnBytes
+		most = turnBytes
 	}
-	return min(brief, t.board.Room(steps, parts))
+	return min(most, t.board.Room(parts))
 }
 
 const (
-	streamBytes = 16 << 10  // for data that flow one way
+	streamBytes = 32 << 10  // for data that flow one way
 	swapBytes   = 64 << 10  // for data that flow both ways, where no rank is idle at the start
 	turnBytes   = 256 << 10 // for ranks that take turns
 )
@@ -22,26 +22,26 @@ const (
 // boardBcast lets the root run ahead of the others as far as the board has room.
 // Cost: one step for each piece.
 func boardBcast(t *Team, data Buffer, root int) error {
-	b, length := t.board, t.pieceBytes(streamBytes, 1, 1)
+	b, length := t.board, t.pieceBytes(streamBytes, 1)
 	for at := 0; at == 0 || at < data.size; at += length {
 		step, err := b.Begin(min(length, data.size-at), 1)
 		if err != nil {
 			return err
 		}
 		if t.rank == root {
-			if err := data.Pack(b.Part(&step, root), at); err != nil {
+			if err := data.Pack(b.Part(step, root), at); err != nil {
 				return err
 			}
-			b.Post(&step, 1)
+			b.Post(step, 1)
 		} else {
-			if err := b.Await(&step, root, 1); err != nil {
+			if err := b.Await(step, root, 1); err != nil {
 				return err
 			}
-			if err := data.Unpack(b.Part(&step, root), at); err != nil {
+			if err := data.Unpack(b.Part(step, root), at); err != nil {
 				return err
 			}
 		}
-		b.Finish(&step)
+		b.Finish()
 	}
 	return nil
 }
@@ -49,33 +49,33 @@ func boardBcast(t *Team, data Buffer, root int) error {
 // boardGather has each rank post a piece of its block, for the root or for everyone.
 // Cost: one step for each piece.
 func boardGather(t *Team, dst Blocks, src Buffer, root int) error {
-	b, length, end := t.board, t.pieceBytes(swapBytes, 1, t.size), dst.longest()
+	b, length, end := t.board, t.pieceBytes(swapBytes, t.size), dst.longest()
 	for at := 0; at == 0 || at < end; at += length {
 		step, err := b.Begin(min(length, end-at), t.size)
 		if err != nil {
 			return err
 		}
 		if t.rank != root {
-			if err := src.Pack(b.Part(&step, t.rank), at); err != nil {
+			if err := src.Pack(b.Part(step, t.rank), at); err != nil {
 				return err
 			}
-			b.Post(&step, 1)
+			b.Post(step, 1)
 		}
 		if t.wants(root) {
 			if err := Copy(dst.At(t.rank).Piece(at, length), src.Piece(at, length)); err != nil {
 				return err
 			}
+			if err := b.AwaitAll(step, 1); err != nil {
+				return err
+			}
 			for distance := 1; distance < t.size; distance++ {
 				from := t.behind(distance)
-				if err := b.Await(&step, from, 1); err != nil {
-					return err
-				}
-				if err := dst.At(from).Unpack(b.Part(&step, from), at); err != nil {
+				if err := dst.At(from).Unpack(b.Part(step, from), at); err != nil {
 					return err
 				}
 			}
 		}
-		b.Finish(&step)
+		b.Finish()
 	}
 	return nil
 }
@@ -83,7 +83,7 @@ func boardGather(t *Team, dst Blocks, src Buffer, root int) error {
 // boardScatter has the root fill every other rank's part.
 // Cost: one step for each piece.
 func boardScatter(t *Team, dst Buffer, src Blocks, root int) error {
-	b, length := t.board, t.pieceBytes(streamBytes, 1, t.size)
+	b, length := t.board, t.pieceBytes(streamBytes, t.size)
 	for at := 0; at == 0 || at < dst.size; at += length {
 		step, err := b.Begin(min(length, dst.size-at), t.size)
 		if err != nil {
@@ -92,19 +92,19 @@ func boardScatter(t *Team, dst Buffer, src Blocks, root int) error {
 		if t.rank == root {
 			for distance := 1; distance < t.size; distance++ {
 				to := t.ahead(distance)
-				if err := src.At(to).Pack(b.Part(&step, to), at); err != nil {
+				if err := src.At(to).Pack(b.Part(step, to), at); err != nil {
 					return err
 				}
-				b.PostFor(&step, to, 1)
+				b.PostFor(step, to, 1)
 			}
 			err = Copy(dst.Piece(at, length), src.At(root).Piece(at, length))
-		} else if err = b.Await(&step, t.rank, 1); err == nil {
-			err = dst.Unpack(b.Part(&step, t.rank), at)
+		} else if err = b.Await(step, t.rank, 1); err == nil {
+			err = dst.Unpack(b.Part(step, t.rank), at)
 		}
 		if err != nil {
 			return err
 		}
-		b.Finish(&step)
+		b.Finish()
 	}
 	return nil
 }
@@ -118,10 +118,10 @@ const leastSwap = 4 << 10
 // Cost: one step for each piece, or several if the ranks are many.
 func boardAlltoall(t *Team, dst, src Blocks) error {
 	b, n, others := t.board, src.block, t.size-1
-	room := b.Room(1, t.size)
+	room := b.Room(t.size)
 	length, turns := n, t.size
 	if n*others > min(room, swapBytes) {
-		length = min(n, room, max(t.pieceBytes(swapBytes, 1, t.size*others), leastSwap))
+		length = min(n, room, max(t.pieceBytes(swapBytes, t.size*others), leastSwap))
 		if length*others > room {
 			turns = room / length
 		}
@@ -150,7 +150,7 @@ func (t *Team) swapOnBoard(dst, src *Blocks, at, length, first, end int) error {
 	if err != nil {
 		return err
 	}
-	own := b.Part(&step, t.rank)
+	own := b.Part(step, t.rank)
 	for turn := first; turn < end; turn++ {
 		if partner := t.partner(turn); partner != t.rank {
 			if err := src.whole.Pack(slot(own, t.rank, turn), partner*src.block+at); err != nil {
@@ -158,22 +158,22 @@ func (t *Team) swapOnBoard(dst, src *Blocks, at, length, first, end int) error {
 			}
 		}
 	}
-	b.Post(&step, 1)
+	b.Post(step, 1)
 	if first == 0 {
 		if err := Copy(dst.At(t.rank).Piece(at, length), src.At(t.rank).Piece(at, length)); err != nil {
 			return err
 		}
 	}
+	if err := b.AwaitAll(step, 1); err != nil {
+		return err
+	}
 	for turn := first; turn < end; turn++ {
 		if partner := t.partner(turn); partner != t.rank {
-			if err := b.Await(&step, partner, 1); err != nil {
-				return err
-			}
-			if err := dst.whole.Unpack(slot(b.Part(&step, partner), partner, turn), partner*dst.block+at); err != nil {
+			if err := dst.whole.Unpack(slot(b.Part(step, partner), partner, turn), partner*dst.block+at); err != nil {
 				return err
 			}
 		}
 	}
-	b.Finish(&step)
+	b.Finish()
 	return nil
 }

@@ -1,12 +1,15 @@
 package collectives
 
-import "github.com/gorun-mpi/gorun/collectives/reduce"
+import (
+	"github.com/gorun-mpi/gorun/collectives/reduce"
+	"github.com/gorun-mpi/gorun/internal/memcopy"
+)
 
 // flatReduce has every rank post its data, and every rank that wants the result combine them all.
 // It keeps rank order, and rounds an exact sum once.
 // Cost: one step for each piece, one trip of a cache line, and n p bytes read.
 func flatReduce(t *Team, dst, src []byte, op *reduce.Op, root int) error {
-	b, length := t.board, t.elementPiece(len(src), swapBytes, 1, t.size, op)
+	b, length := t.board, t.elementPiece(len(src), swapBytes, t.size, op)
 	operands := t.operands.of(t)
 	for at := 0; at == 0 || at < len(src); at += length {
 		own := piece(src, at, length)
@@ -15,24 +18,21 @@ func flatReduce(t *Team, dst, src []byte, op *reduce.Op, root int) error {
 			return err
 		}
 		if t.rank != root {
-			copy(b.Part(&step, t.rank), own)
-			b.Post(&step, 1)
+			memcopy.Copy(b.Part(step, t.rank), own)
+			b.Post(step, 1)
 		}
 		if t.wants(root) {
+			if err := b.AwaitAll(step, 1); err != nil {
+				return err
+			}
 			for rank := range operands {
-				if rank == t.rank {
-					continue
-				}
-				if err := b.Await(&step, rank, 1); err != nil {
-					return err
-				}
-				operands[rank] = b.Part(&step, rank)
+				operands[rank] = b.Part(step, rank)
 			}
 			operands[t.rank] = own
 			op.Fold(dst[at:at+len(own)], operands)
 			operands[t.rank] = nil
 		}
-		b.Finish(&step)
+		b.Finish()
 	}
 	return nil
 }
@@ -45,20 +45,18 @@ func flatBarrier(t *Team) error {
 	if err != nil {
 		return err
 	}
-	b.Post(&step, 1)
-	for distance := 1; distance < t.size; distance++ {
-		if err := b.Await(&step, t.behind(distance), 1); err != nil {
-			return err
-		}
+	b.Post(step, 1)
+	if err := b.AwaitAll(step, 1); err != nil {
+		return err
 	}
-	b.Finish(&step)
+	b.Finish()
 	return nil
 }
 
 // elementPiece is pieceBytes in whole elements, for a reduction of so many bytes.
-func (t *Team) elementPiece(bytes, brief, steps, parts int, op *reduce.Op) int {
+func (t *Team) elementPiece(bytes, most, parts int, op *reduce.Op) int {
 	if bytes <= widest { // spares short calls the divisions
 		return widest
 	}
-	return elements(t.pieceBytes(brief, steps, parts), op)
+	return elements(t.pieceBytes(most, parts), op)
 }

@@ -3,6 +3,7 @@ package collectives
 import (
 	"github.com/gorun-mpi/gorun/collectives/board"
 	"github.com/gorun-mpi/gorun/collectives/reduce"
+	"github.com/gorun-mpi/gorun/internal/memcopy"
 )
 
 // The algorithms here run p chains at once, one for each block. A block's partial result stays in
@@ -13,17 +14,17 @@ import (
 // Cost: one step for each piece, of p-1 waits.
 func relayReduceScatter(t *Team, dst []byte, src [][]byte, op *reduce.Op) error {
 	end := longest(src)
-	b, length := t.board, t.elementPiece(end, swapBytes, 1, t.size, op)
+	b, length := t.board, t.elementPiece(end, swapBytes, t.size, op)
 	for at := 0; at == 0 || at < end; at += length {
 		step, err := b.Begin(min(length, end-at), t.size)
 		if err != nil {
 			return err
 		}
-		if err := t.relay(&step, src, at, length, op); err != nil {
+		if err := t.relay(step, src, at, length, op); err != nil {
 			return err
 		}
-		op.Apply(piece(dst, at, length), b.Part(&step, t.rank), piece(src[t.rank], at, length))
-		b.Finish(&step)
+		op.Apply(piece(dst, at, length), b.Part(step, t.rank), piece(src[t.rank], at, length))
+		b.Finish()
 	}
 	return nil
 }
@@ -33,27 +34,27 @@ func relayReduceScatter(t *Team, dst []byte, src [][]byte, op *reduce.Op) error 
 func relayAllreduce(t *Team, dst, src []byte, op *reduce.Op, _ int) error {
 	blocks, end := t.cut(src, op)
 	defer clear(blocks)
-	b, length := t.board, t.elementPiece(end, swapBytes, 1, t.size, op)
+	b, length := t.board, t.elementPiece(end, swapBytes, t.size, op)
 	for at := 0; at == 0 || at < end; at += length {
 		step, err := b.Begin(min(length, end-at), t.size)
 		if err != nil {
 			return err
 		}
-		if err := t.relay(&step, blocks, at, length, op); err != nil {
+		if err := t.relay(step, blocks, at, length, op); err != nil {
 			return err
 		}
 		own := piece(blocks[t.rank], at, length)
-		result := b.Part(&step, t.rank)[:len(own)]
+		result := b.Part(step, t.rank)[:len(own)]
 		op.Apply(result, result, own)
-		b.Post(&step, t.size)
+		b.Post(step, t.size)
 		for distance := range t.size {
 			owner := t.behind(distance)
-			if err := b.Await(&step, owner, t.size); err != nil {
+			if err := b.Await(step, owner, t.size); err != nil {
 				return err
 			}
-			copy(piece(piece(dst, owner*end, end), at, length), b.Part(&step, owner))
+			memcopy.Copy(piece(piece(dst, owner*end, end), at, length), b.Part(step, owner))
 		}
-		b.Finish(&step)
+		b.Finish()
 	}
 	return nil
 }
@@ -67,7 +68,7 @@ func (t *Team) relay(step *board.Step, src [][]byte, at, length int, op *reduce.
 		own := piece(src[owner], at, length)
 		partial := b.Part(step, owner)[:len(own)]
 		if hop == 1 {
-			copy(partial, own)
+			memcopy.Copy(partial, own)
 		} else {
 			op.Apply(partial, partial, own)
 		}

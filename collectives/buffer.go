@@ -3,6 +3,9 @@ package collectives
 import (
 	"math/bits"
 	"sync"
+	"unsafe"
+
+	"github.com/gorun-mpi/gorun/internal/memcopy"
 )
 
 // Packer is data that is not contiguous memory, seen as a sequence of bytes.
@@ -25,32 +28,46 @@ type Lender interface {
 }
 
 // Buffer is plain bytes, or a stretch of a Packer. The zero value is empty.
+// It is four words long, so that the compiler keeps it in registers.
 type Buffer struct {
-	bytes        []byte
-	packer       Packer
+	data         any // the first byte's address, or the Packer
 	offset, size int
 }
 
 // Bytes returns a buffer of plain bytes.
-func Bytes(bytes []byte) Buffer { return Buffer{bytes: bytes, size: len(bytes)} }
+func Bytes(bytes []byte) Buffer { return Buffer{data: unsafe.SliceData(bytes), size: len(bytes)} }
 
 // Packed returns the whole of a packer as a buffer.
-func Packed(packer Packer) Buffer { return Buffer{packer: packer, size: packer.Size()} }
+func Packed(packer Packer) Buffer { return Buffer{data: packer, size: packer.Size()} }
 
 // Size is the buffer's length in bytes.
 func (b Buffer) Size() int { return b.size }
 
 // Plain returns the buffer's memory, if it is contiguous.
-func (b Buffer) Plain() (bytes []byte, ok bool) { return b.bytes, b.packer == nil }
+func (b Buffer) Plain() (bytes []byte, ok bool) { return b.bytes(), !b.packed() }
+
+func (b Buffer) packed() bool {
+	_, plain := b.data.(*byte)
+	return !plain && b.data != nil
+}
+
+// bytes is nil for a packer.
+func (b Buffer) bytes() []byte {
+	if first, plain := b.data.(*byte); plain {
+		return unsafe.Slice(first, b.size)
+	}
+	return nil
+}
 
 // Piece returns length bytes from an offset, or as many of those as there are.
 func (b Buffer) Piece(offset, length int) Buffer {
-	offset = min(offset, b.size)
-	length = min(length, b.size-offset)
-	if b.packer == nil {
-		return Bytes(b.bytes[offset : offset+length])
+	if b.size <= offset {
+		return Buffer{}
 	}
-	return Buffer{packer: b.packer, offset: b.offset + offset, size: length}
+	if first, plain := b.data.(*byte); plain {
+		return Buffer{data: (*byte)(unsafe.Add(unsafe.Pointer(first), offset)), size: min(length, b.size-offset)}
+	}
+	return Buffer{b.data, b.offset + offset, min(length, b.size-offset)}
 }
 
 // Pack copies from an offset until dst is full or the buffer ends.
@@ -58,11 +75,11 @@ func (b Buffer) Pack(dst []byte, offset int) error {
 	switch {
 	case offset >= b.size:
 		return nil
-	case b.packer == nil:
-		copy(dst, b.bytes[offset:])
+	case !b.packed():
+		memcopy.Copy(dst, b.bytes()[offset:])
 		return nil
 	}
-	return b.packer.Pack(dst[:min(len(dst), b.size-offset)], b.offset+offset)
+	return b.data.(Packer).Pack(dst[:min(len(dst), b.size-offset)], b.offset+offset)
 }
 
 // Unpack copies to an offset until src or the buffer ends.
@@ -70,20 +87,21 @@ func (b Buffer) Unpack(src []byte, offset int) error {
 	switch {
 	case offset >= b.size:
 		return nil
-	case b.packer == nil:
-		copy(b.bytes[offset:], src)
+	case !b.packed():
+		memcopy.Copy(b.bytes()[offset:], src)
 		return nil
 	}
-	return b.packer.Unpack(src[:min(len(src), b.size-offset)], b.offset+offset)
+	return b.data.(Packer).Unpack(src[:min(len(src), b.size-offset)], b.offset+offset)
 }
 
 // Same reports whether two buffers start at the same data, as in a call that works in place.
 // Packers must be comparable.
 func (b Buffer) Same(other Buffer) bool {
-	if b.packer != nil || other.packer != nil {
-		return b.packer == other.packer && b.offset == other.offset
+	if first, plain := b.data.(*byte); plain {
+		otherFirst, _ := other.data.(*byte)
+		return first == otherFirst && b.size > 0 && other.size > 0
 	}
-	return b.size > 0 && other.size > 0 && &b.bytes[0] == &other.bytes[0]
+	return b.data != nil && b.data == other.data && b.offset == other.offset
 }
 
 // stagingBytes is how much passes at once from one packer to another.
@@ -94,10 +112,13 @@ func Copy(dst, src Buffer) error {
 	switch {
 	case dst.Same(src):
 		return nil
-	case dst.packer == nil:
-		return src.Pack(dst.bytes, 0)
-	case src.packer == nil:
-		return dst.Unpack(src.bytes, 0)
+	case !dst.packed() && !src.packed():
+		memcopy.Copy(dst.bytes(), src.bytes())
+		return nil
+	case !dst.packed():
+		return src.Pack(dst.bytes(), 0)
+	case !src.packed():
+		return dst.Unpack(src.bytes(), 0)
 	}
 	stage := borrow(min(src.size, stagingBytes))
 	defer stage.release()
@@ -151,7 +172,7 @@ func piece(bytes []byte, offset, length int) []byte {
 // place copies src to dst, unless that is where it is.
 func place(dst, src []byte) {
 	if len(dst) > 0 && &dst[0] != &src[0] {
-		copy(dst, src)
+		memcopy.Copy(dst, src)
 	}
 }
 

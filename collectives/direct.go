@@ -27,8 +27,8 @@ func directScatter(t *Team, dst Buffer, src Blocks, root int) error {
 // copyMeanwhile copies a rank's own block and waits for its messages. It overlaps the two only for
 // plain bytes, since the messages may be using the same packer.
 func (t *Team) copyMeanwhile(dst, src Buffer) error {
-	if dst.packer == nil && src.packer == nil {
-		place(dst.bytes, src.bytes)
+	if !dst.packed() && !src.packed() {
+		place(dst.bytes(), src.bytes())
 		return t.group.Wait()
 	}
 	if err := t.group.Wait(); err != nil {

@@ -51,7 +51,7 @@ func (d *dock) lane(rank int) []byte { return d.memory[rank*laneBytes:][:laneByt
 // started after the result's.
 // Cost: one step for each piece, of two phases, and n bytes read by each CPU.
 func dockedAllreduce(t *Team, dst, src Buffer, op *reduce.Op) error {
-	b, d, to, from := t.board, &t.dock, dst.packer.(Mover), src.packer.(Mover)
+	b, d, to, from := t.board, &t.dock, dst.data.(Mover), src.data.(Mover)
 	length := elements(min(max(src.size/8, leastPiece), longestPiece), op)
 	pieces, first := (src.size+length-1)/length, d.turn
 	d.turn += pieces
@@ -73,7 +73,7 @@ func dockedAllreduce(t *Team, dst, src Buffer, op *reduce.Op) error {
 		if err := from.AwaitPack(); err != nil {
 			return err
 		}
-		if err := t.meet(&step, 1); err != nil {
+		if err := t.meet(step, 1); err != nil {
 			return err
 		}
 		result := slot(t.size, i)
@@ -82,10 +82,10 @@ func dockedAllreduce(t *Team, dst, src Buffer, op *reduce.Op) error {
 			operands[rank] = piece(slot(rank, i), t.rank*slice, slice)
 		}
 		op.Fold(piece(result, t.rank*slice, slice), operands)
-		if err := t.meet(&step, 2); err != nil {
+		if err := t.meet(step, 2); err != nil {
 			return err
 		}
-		b.Finish(&step)
+		b.Finish()
 		if err := to.StartUnpack(result, dst.offset+i*length); err != nil {
 			return err
 		}
@@ -96,12 +96,7 @@ func dockedAllreduce(t *Team, dst, src Buffer, op *reduce.Op) error {
 // meet posts a phase, and waits until every rank has.
 func (t *Team) meet(step *board.Step, phase int) error {
 	t.board.Post(step, phase)
-	for distance := 1; distance < t.size; distance++ {
-		if err := t.board.Await(step, t.behind(distance), phase); err != nil {
-			return err
-		}
-	}
-	return nil
+	return t.board.AwaitAll(step, phase)
 }
 
 // A rank's vote on using the dock.
@@ -123,8 +118,8 @@ func (t *Team) agreeToDock(dst, src Buffer, op *reduce.Op) (bool, error) {
 		}
 	}
 	vote := byte(against)
-	to, _ := dst.packer.(Mover)
-	from, _ := src.packer.(Mover)
+	to, _ := dst.data.(Mover)
+	from, _ := src.data.(Mover)
 	if to != nil && from != nil && to.Device() == from.Device() {
 		if vote = unpinned; t.dock.device == from.Device() {
 			vote = ready
@@ -135,15 +130,15 @@ func (t *Team) agreeToDock(dst, src Buffer, op *reduce.Op) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	b.Part(&step, t.rank)[0] = vote
-	b.Post(&step, 1)
+	b.Part(step, t.rank)[0] = vote
+	b.Post(step, 1)
 	for distance := 1; distance < t.size && vote != against; distance++ {
-		if err := b.Await(&step, t.behind(distance), 1); err != nil {
+		if err := b.Await(step, t.behind(distance), 1); err != nil {
 			return false, err
 		}
-		vote = min(vote, b.Part(&step, t.behind(distance))[0])
+		vote = min(vote, b.Part(step, t.behind(distance))[0])
 	}
-	b.Finish(&step)
+	b.Finish()
 	if vote == unpinned {
 		return t.openDock(from)
 	}

@@ -25,6 +25,9 @@ func (t *Team) settle(place Place) {
 			t.sharing = &sharing{host: place.Host}
 			t.traits |= shared
 		}
+		if t.size == 2 {
+			t.traits |= paired
+		}
 		return
 	}
 	t.traits |= networked

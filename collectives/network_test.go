@@ -182,6 +182,8 @@ func (e *endpoint) Nudge(rank int) {
 	}
 }
 
+func (e *endpoint) Yield()              { runtime.Gosched() }
+func (e *endpoint) CPU() int            { return -1 }
 func (e *endpoint) Digest() uint64      { return 0 }
 func (e *endpoint) Crowded() bool       { return e.options.crowded }
 func (e *endpoint) Held() *atomic.Int64 { return &e.held }

@@ -23,9 +23,9 @@ func (t *Team) bySegments(rows []row[reducer], dst, src Buffer, op *reduce.Op, r
 	if t.size == 1 {
 		return Copy(dst, src.Piece(0, dst.size))
 	}
-	plain := dst.packer == nil && src.packer == nil
+	plain := !dst.packed() && !src.packed()
 	if plain && src.size <= t.segmentBytes() {
-		return t.reduceBytes(rows, dst.bytes, src.bytes, op, root)
+		return t.reduceBytes(rows, dst.bytes(), src.bytes(), op, root)
 	}
 	length := elements(t.segmentBytes(), op)
 	for at := 0; at == 0 || at < src.size; at += length {
@@ -37,9 +37,9 @@ func (t *Team) bySegments(rows []row[reducer], dst, src Buffer, op *reduce.Op, r
 }
 
 func (t *Team) reduceSegment(rows []row[reducer], dst, src Buffer, op *reduce.Op, root int) (err error) {
-	in, out := src.bytes, dst.bytes
-	from, srcLends := src.packer.(Lender)
-	to, dstLends := dst.packer.(Lender)
+	in, out := src.bytes(), dst.bytes()
+	from, srcLends := src.data.(Lender)
+	to, dstLends := dst.data.(Lender)
 	if srcLends && dstLends && dst.size > 0 {
 		if in, err = from.View(src.offset, src.size); err != nil {
 			return err
@@ -47,13 +47,13 @@ func (t *Team) reduceSegment(rows []row[reducer], dst, src Buffer, op *reduce.Op
 		if out, err = to.Room(dst.offset, dst.size); err != nil {
 			return err
 		}
-	} else if dst.packer != nil || src.packer != nil {
+	} else if dst.packed() || src.packed() {
 		stage := borrow(src.size)
 		defer stage.release()
-		if dst.packer != nil {
+		if dst.packed() {
 			out = stage.bytes[:dst.size]
 		}
-		if src.packer != nil {
+		if src.packed() {
 			in = stage.bytes
 			if err := src.Pack(in, 0); err != nil {
 				return err
@@ -82,9 +82,9 @@ func (t *Team) reduceBytes(rows []row[reducer], dst, src []byte, op *reduce.Op, 
 func (t *Team) bySlabs(dst Buffer, src Blocks, op *reduce.Op) error {
 	longest := src.longest()
 	length := min(longest, elements(t.segmentBytes()/t.size, op))
-	packed := dst.packer != nil
+	packed := dst.packed()
 	for rank := range t.size {
-		packed = packed || src.At(rank).packer != nil
+		packed = packed || src.At(rank).packed()
 	}
 	var stage []byte
 	if packed {
@@ -97,8 +97,8 @@ func (t *Team) bySlabs(dst Buffer, src Blocks, op *reduce.Op) error {
 	for at := 0; at == 0 || at < longest; at += max(length, 1) {
 		for rank := range slab {
 			block := src.At(rank).Piece(at, length)
-			slab[rank] = block.bytes
-			if block.packer != nil {
+			slab[rank] = block.bytes()
+			if block.packed() {
 				slab[rank] = stage[rank*length:][:block.size]
 				if err := block.Pack(slab[rank], 0); err != nil {
 					return err
@@ -106,8 +106,8 @@ func (t *Team) bySlabs(dst Buffer, src Blocks, op *reduce.Op) error {
 			}
 		}
 		result := dst.Piece(at, length)
-		out := result.bytes
-		if result.packer != nil {
+		out := result.bytes()
+		if result.packed() {
 			out = stage[t.rank*length:][:result.size]
 		}
 		if err := t.reduceSlab(out, slab, op); err != nil {

@@ -1,6 +1,9 @@
 package collectives
 
-import "github.com/gorun-mpi/gorun/collectives/reduce"
+import (
+	"github.com/gorun-mpi/gorun/collectives/board"
+	"github.com/gorun-mpi/gorun/collectives/reduce"
+)
 
 // traits are facts about a team or a call. Every rank knows them, and knows the same.
 type traits uint16
@@ -11,7 +14,9 @@ const (
 	networked                      // the ranks are on several hosts
 	clustered                      // some of those hosts have several ranks
 	consecutive                    // each host's ranks follow each other
+	paired                         // there are two ranks
 
+	brief    // n is no more than a word
 	even     // all blocks have one length
 	commutes // the operation may combine data out of rank order
 	pairwise // partial results can be passed on, which an exact sum's cannot
@@ -20,6 +25,7 @@ const (
 	// The usual needs of an algorithm.
 	ordered      = pairwise
 	unordered    = pairwise | commutes
+	trading      = shared | paired | brief
 	folding      = shared | narrow
 	accumulating = shared | narrow | pairwise | commutes
 )
@@ -80,6 +86,7 @@ const kib = 1 << 10
 // elements, because ranks may describe the same data by different types.
 var standard = table{
 	barrier: []barrierRow{
+		{run: pairBarrier, needs: trading},
 		{run: flatBarrier, needs: shared, ranks: 8},
 		{run: combiningBarrier, needs: shared},
 		{run: hostsBarrier, needs: clustered},
@@ -89,6 +96,7 @@ var standard = table{
 		{run: disseminationBarrier},
 	},
 	bcast: []bcastRow{
+		{run: pairBcast, needs: trading},
 		{run: boardBcast, needs: shared},
 		{run: hostsBcast, needs: clustered},
 		{run: treeBcast, ranks: 2},
@@ -110,6 +118,7 @@ var standard = table{
 		{run: directScatter},
 	},
 	allgather: []row[gatherer]{
+		{run: pairAllgather, needs: trading},
 		{run: boardGather, needs: shared},
 		{run: hostsAllgather, needs: clustered | consecutive | even},
 		{run: circulantAllgather, ranks: 2},
@@ -118,6 +127,7 @@ var standard = table{
 		{run: circulantAllgather},
 	},
 	alltoall: []alltoallRow{
+		{run: pairAlltoall, needs: trading},
 		{run: boardAlltoall, needs: shared},
 		{run: pairwiseAlltoall, ranks: 3},
 		{run: starAlltoall, when: crowded, ranks: 8, total: 16 * kib},
@@ -125,6 +135,7 @@ var standard = table{
 		{run: pairwiseAlltoall},
 	},
 	reduce: []row[reducer]{
+		{run: pairReduce, needs: trading | ordered},
 		{run: flatReduce, needs: folding, total: 32 * kib},
 		{run: chainReduce, needs: accumulating, ranks: 32},
 		{run: slicedReduce, needs: folding},
@@ -137,6 +148,7 @@ var standard = table{
 		{run: widened(func(t *table) []row[reducer] { return t.reduce })},
 	},
 	allreduce: []row[reducer]{
+		{run: pairReduce, needs: trading | ordered},
 		{run: flatReduce, needs: folding, ranks: 2, bytes: 8 * kib},
 		{run: flatReduce, needs: folding, ranks: 8, total: 1 * kib},
 		{run: combiningAllreduce, needs: folding | ordered, bytes: 1 * kib},
@@ -167,10 +179,14 @@ var standard = table{
 		{run: widenedReduceScatter},
 	},
 	scan: []row[reducer]{
+		{run: flatScan, needs: folding, total: 32 * kib},
+		{run: chainScan, needs: folding | ordered},
 		{run: doublingScan, needs: ordered},
 		{run: widened(func(t *table) []row[reducer] { return t.scan })},
 	},
 	exscan: []row[reducer]{
+		{run: flatExscan, needs: folding, ranks: 8},
+		{run: flatExscan, needs: folding, total: 32 * kib},
 		{run: doublingExscan, needs: ordered},
 		{run: widened(func(t *table) []row[reducer] { return t.exscan })},
 	},
@@ -178,6 +194,9 @@ var standard = table{
 
 // choose returns the algorithm for a call. It opens the board when a call first needs it.
 func choose[F any](t *Team, rows []row[F], bytes int, call traits) (F, error) {
+	if bytes <= board.Word {
+		call |= brief
+	}
 	for i := 0; ; i++ {
 		r := &rows[i]
 		if (r.needs|r.when)&^(t.traits|call) != 0 ||

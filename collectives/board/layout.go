@@ -12,16 +12,11 @@ const (
 	// depth is how many steps a member may be ahead of the slowest.
 	depth = 32
 
-	// Inline is the longest part that travels in the cache line that announces it.
+	// A cell is the line in which one member announces its work on one step. It starts with room for
+	// a part of Inline bytes. It ends in a stamp, which is stored after the data that it announces
+	// and loaded before them.
 	Inline = line - 8
 )
-
-// A cell is where one member announces its work on one step. The stamp is stored after the data
-// that it announces and loaded before them. Data come first, so that they have a line's alignment.
-type cell struct {
-	data  [Inline]byte
-	stamp atomic.Uint64
-}
 
 // A counter has two lines to itself, because processors fetch lines in pairs.
 type counter struct {
@@ -29,34 +24,42 @@ type counter struct {
 	_ [2*line - 8]byte
 }
 
-// layout is the shared memory, which starts as zeros.
+// layout is the shared memory, which starts as zeros. Only a member writes its own entries.
 type layout struct {
-	sleepers *counter  // how many of the asleep words are set
-	finished []counter // for each member, the steps that it will not touch again; it alone writes
-	tallies  []counter // arrivals at each meeting point; anyone adds, and the last resets
-	cells    []cell    // depth for each member
+	memory []byte
 
-	// For each member, the offset of the word that it sleeps on, or zero. It alone writes.
-	asleep []atomic.Uint64
+	hot      *hotLine        // for a pair
+	sleepers *counter        // how many members are asleep; they all write it
+	finished []counter       // for each member, the steps that it will not touch again
+	tallies  []counter       // arrivals at each meeting point; anyone adds, and the last resets
+	waits    []counter       // for each member, a name for its latest wait
+	asleep   []atomic.Uint64 // for each member, where the word that it sleeps on is, or zero
+	cpus     []atomic.Int32  // where each member was last seen
 
-	ring []byte // the steps' longer parts, one after another
+	// Where these begin in memory.
+	cells int // depth lines for each member
+	ring  int // the steps' longer parts, one after another
 }
 
 // Size returns how much memory a board needs whose ring holds so many bytes.
 func Size(members, ring int) int {
-	return roundUp((1+2*members)*2*line+members*depth*line+members*8, page) + ring
+	return roundUp(members*depth*line+(2+3*members)*2*line+members*(8+4), page) + ring
 }
 
 // carve lays a board out in page-aligned memory.
 func carve(memory []byte, members int) layout {
-	rest := memory
+	rest := memory[2*line+members*depth*line:]
 	return layout{
+		memory:   memory,
+		hot:      (*hotLine)(unsafe.Pointer(&memory[0])),
+		cells:    2 * line,
 		sleepers: &take[counter](&rest, 1)[0],
 		finished: take[counter](&rest, members),
 		tallies:  take[counter](&rest, members),
-		cells:    take[cell](&rest, members*depth),
+		waits:    take[counter](&rest, members),
 		asleep:   take[atomic.Uint64](&rest, members),
-		ring:     memory[Size(members, 0):],
+		cpus:     take[atomic.Int32](&rest, members),
+		ring:     Size(members, 0),
 	}
 }
 
@@ -68,9 +71,13 @@ func take[T any](memory *[]byte, count int) []T {
 	return values
 }
 
+func (l *layout) wordAt(offset int) *atomic.Uint64 {
+	return (*atomic.Uint64)(unsafe.Pointer(&l.memory[offset]))
+}
+
 // offsetOf names a word in the same way for every member, wherever each has mapped the board.
 func (l *layout) offsetOf(word *atomic.Uint64) uint64 {
-	return uint64(uintptr(unsafe.Pointer(word)) - uintptr(unsafe.Pointer(l.sleepers)))
+	return uint64(uintptr(unsafe.Pointer(word)) - uintptr(unsafe.Pointer(&l.memory[0])))
 }
 
 func roundUp(n, unit int) int { return (n + unit - 1) / unit * unit }

@@ -76,15 +76,24 @@ func (k Kind) Rooted() bool {
 }
 
 // Call is what all ranks must agree on in one collective call.
+// With no more than four fields, the compiler keeps it in registers.
 type Call struct {
+	Kind Kind
+	Op   reduce.ID
+	Root int32 // zero if the kind has none
+	Extent
+}
+
+// Extent is how much data a call has.
+type Extent struct {
 	Bytes int
-	Root  int32 // zero if the kind has none
-	Op    reduce.ID
-	Kind  Kind
 
 	// Shape sums up the rest: the lengths of uneven blocks, and the nature of a user's operation.
 	Shape uint64
 }
+
+// Of returns a call of the kind.
+func (k Kind) Of(bytes int) Call { return Call{Kind: k, Extent: Extent{Bytes: bytes}} }
 
 // Mix adds a value to a sum such as a Shape. Its high bits depend on everything added, in order.
 func Mix(sum, value uint64) uint64 { return (sum ^ sum>>29 ^ value) * 0x9e3779b97f4a7c15 }
@@ -126,7 +135,7 @@ func (c Call) Stamp(number uint64) Stamp {
 
 // Call returns the call that a stamp was made from.
 func (s Stamp) Call() Call {
-	return Call{Bytes: int(s.A >> numberBits), Root: int32(s.B >> kindBits), Op: reduce.ID(s.C), Kind: Kind(s.B % (1 << kindBits))}
+	return Call{Kind(s.B % (1 << kindBits)), reduce.ID(s.C), int32(s.B >> kindBits), Extent{Bytes: int(s.A >> numberBits)}}
 }
 
 // Number returns the number of a stamp's call, given one that is near it.

@@ -27,7 +27,8 @@ func (l *Ledger) Enter(call Call) {
 	if len(l.Recent) < memory {
 		l.Recent = append(l.Recent, Entry{})
 	}
-	l.Recent[l.Calls%memory] = Entry{call, l.Digest}
+	entry := &l.Recent[l.Calls%memory]
+	entry.Call, entry.Digest = call, l.Digest
 	l.Calls++
 }
 

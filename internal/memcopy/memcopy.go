@@ -1,7 +1,7 @@
 // Package memcopy copies into memory that another CPU reads. It is not part of the public API.
 package memcopy
 
-// Copy is the built-in copy for slices that do not overlap.
+// Copy is the built-in copy for slices of which dst does not start inside src.
 //
 // An ordinary store first fetches its cache line from the CPU that last read it, only to overwrite
 // it. A string move takes whole lines without fetching them, which between two of an EPYC's core

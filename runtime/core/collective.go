@@ -89,10 +89,19 @@ func (c *Comm) formTeam() error {
 		}
 	}
 	if !s.transient {
-		place.Host = boardHost{&s.messenger, place.Hosts}
+		place.Host = &boardHost{&s.messenger, place.Hosts, count(place.Hosts, c.Host()) >= count(c.rt.info.Hosts, c.Host())}
 	}
 	s.team = collectives.NewTeam(&s.messenger, c.rank, place)
 	return nil
+}
+
+func count(hosts []int, host int) (n int) {
+	for _, h := range hosts {
+		if h == host {
+			n++
+		}
+	}
+	return n
 }
 
 // leave ends a call that join began. After an error the ranks are out of step, so it breaks the

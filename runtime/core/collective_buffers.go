@@ -83,7 +83,9 @@ func (c *Comm) leaveLists(err error) error {
 }
 
 func rooted(kind ledger.Kind, bytes, root int) ledger.Call {
-	return ledger.Call{Kind: kind, Bytes: bytes, Root: int32(min(max(root, math.MinInt32), math.MaxInt32))}
+	call := kind.Of(bytes)
+	call.Root = int32(min(max(root, math.MinInt32), math.MaxInt32))
+	return call
 }
 
 func (c *Comm) noSuchRoot() error {

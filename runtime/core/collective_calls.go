@@ -52,7 +52,7 @@ func (c *Comm) Scatter(ctx context.Context, dst, src engine.Buffer, root int) er
 // Allgather puts each rank's src, which may be InPlace, in its block of every rank's dst.
 func (c *Comm) Allgather(ctx context.Context, dst, src engine.Buffer) error {
 	whole, own, fault := c.wholeAndOwn(dst, src, true)
-	team, err := c.join(ctx, ledger.Call{Kind: ledger.Allgather, Bytes: own.Size()}, fault)
+	team, err := c.join(ctx, ledger.Allgather.Of(own.Size()), fault)
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (c *Comm) Alltoall(ctx context.Context, dst, src engine.Buffer) error {
 	if fault == nil && block*len(c.peers) != in.Size() {
 		fault = c.notBlocks(in.Size())
 	}
-	team, err := c.join(ctx, ledger.Call{Kind: ledger.Alltoall, Bytes: block}, fault)
+	team, err := c.join(ctx, ledger.Alltoall.Of(block), fault)
 	if err != nil {
 		return err
 	}

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"sync/atomic"
 	"time"
 
 	"github.com/gorun-mpi/gorun/collectives"
 	"github.com/gorun-mpi/gorun/collectives/board"
 	"github.com/gorun-mpi/gorun/collectives/ledger"
+	"github.com/gorun-mpi/gorun/internal/cpu"
 	"github.com/gorun-mpi/gorun/runtime/engine"
 	"github.com/gorun-mpi/gorun/transport"
 )
@@ -133,17 +135,33 @@ func (never) Sleeping()   {}
 // boardHost is the [collectives.Host] of a communicator.
 type boardHost struct {
 	*messenger
-	hosts []int
+	hosts    []int
+	everyone bool // the communicator has all of the world's ranks on this host
 }
 
-func (h boardHost) Digest() uint64      { return h.comm.collective.account.own.Digest }
-func (h boardHost) Nudge(rank int)      { h.comm.rt.engine.Nudge(h.comm.peers[rank]) }
-func (h boardHost) Crowded() bool       { return h.comm.rt.info.Crowded }
-func (h boardHost) Held() *atomic.Int64 { return &h.comm.rt.collectives.held }
+func (h *boardHost) Digest() uint64      { return h.comm.collective.account.own.Digest }
+func (h *boardHost) Nudge(rank int)      { h.comm.rt.engine.Nudge(h.comm.peers[rank]) }
+func (h *boardHost) Crowded() bool       { return h.comm.rt.info.Crowded }
+func (h *boardHost) Held() *atomic.Int64 { return &h.comm.rt.collectives.held }
+
+func (h *boardHost) Yield() {
+	if h.comm.rt.info.InProcess {
+		runtime.Gosched()
+	} else {
+		cpu.Yield()
+	}
+}
+
+func (h *boardHost) CPU() int {
+	if h.comm.rt.info.InProcess || !h.everyone {
+		return -1
+	}
+	return cpu.Current()
+}
 
 // Await names no peer, since one that has finished may have done all that was needed of it. One
 // that has not is found out by its ledger.
-func (h boardHost) Await(condition board.Condition) error {
+func (h *boardHost) Await(condition board.Condition) error {
 	w := &h.comm.collective.boardWait
 	w.Condition, w.account = condition, h.comm.collective.account
 	return h.comm.rt.engine.Await(h.ctx, w, engine.AnyPeer, h.envelope(h.comm.rank))
@@ -161,7 +179,7 @@ func (w *boardWait) Sleeping() {
 
 // sharer returns the means to share with the leader of this host's ranks, which makes the board.
 // Whatever two ranks can both attach of the leader's, they share.
-func (h boardHost) sharer() (transport.Sharer, error) {
+func (h *boardHost) sharer() (transport.Sharer, error) {
 	c := h.comm
 	for rank, host := range h.hosts {
 		if host == h.hosts[c.rank] && rank != c.rank {
@@ -174,7 +192,7 @@ func (h boardHost) sharer() (transport.Sharer, error) {
 	return nil, errors.New("the ranks share no memory")
 }
 
-func (h boardHost) Share(size int) ([]byte, uint64, error) {
+func (h *boardHost) Share(size int) ([]byte, uint64, error) {
 	sharer, err := h.sharer()
 	if err != nil {
 		return nil, 0, err
@@ -183,7 +201,7 @@ func (h boardHost) Share(size int) ([]byte, uint64, error) {
 	return segment.Bytes, segment.Key, err
 }
 
-func (h boardHost) Attach(key uint64, size int) ([]byte, error) {
+func (h *boardHost) Attach(key uint64, size int) ([]byte, error) {
 	sharer, err := h.sharer()
 	if err != nil {
 		return nil, err
@@ -192,6 +210,6 @@ func (h boardHost) Attach(key uint64, size int) ([]byte, error) {
 	return segment.Bytes, err
 }
 
-func (h boardHost) Release(memory []byte, key uint64) error {
+func (h *boardHost) Release(memory []byte, key uint64) error {
 	return h.comm.rt.transports.Memory().Release(transport.Segment{Bytes: memory, Key: key})
 }

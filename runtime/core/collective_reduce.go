@@ -28,7 +28,7 @@ func (c *Comm) Reduce(ctx context.Context, dst, src engine.Buffer, op *reduce.Op
 // Allreduce combines the ranks' src, which may be InPlace, into every rank's dst.
 func (c *Comm) Allreduce(ctx context.Context, dst, src engine.Buffer, op *reduce.Op) error {
 	out, in, fault := alike(dst, src)
-	call, fault := reduction(ledger.Call{Kind: ledger.Allreduce, Bytes: in.Size()}, op, fault)
+	call, fault := reduction(ledger.Allreduce.Of(in.Size()), op, fault)
 	team, err := c.join(ctx, call, fault)
 	if err != nil {
 		return err
@@ -39,7 +39,7 @@ func (c *Comm) Allreduce(ctx context.Context, dst, src engine.Buffer, op *reduce
 // Scan combines the src, which may be InPlace, of the ranks up to this one into dst.
 func (c *Comm) Scan(ctx context.Context, dst, src engine.Buffer, op *reduce.Op) error {
 	out, in, fault := alike(dst, src)
-	call, fault := reduction(ledger.Call{Kind: ledger.Scan, Bytes: in.Size()}, op, fault)
+	call, fault := reduction(ledger.Scan.Of(in.Size()), op, fault)
 	team, err := c.join(ctx, call, fault)
 	if err != nil {
 		return err
@@ -53,7 +53,7 @@ func (c *Comm) Exscan(ctx context.Context, dst, src engine.Buffer, op *reduce.Op
 		dst = src
 	}
 	out, in, fault := alike(dst, src)
-	call, fault := reduction(ledger.Call{Kind: ledger.Exscan, Bytes: in.Size()}, op, fault)
+	call, fault := reduction(ledger.Exscan.Of(in.Size()), op, fault)
 	team, err := c.join(ctx, call, fault)
 	if err != nil {
 		return err
@@ -69,7 +69,7 @@ func (c *Comm) ReduceScatter(ctx context.Context, dst, src engine.Buffer, op *re
 		length /= len(c.peers)
 	}
 	whole, out, own, fault := scattering(dst, src, length*len(c.peers), length*c.rank, length)
-	call, fault := reduction(ledger.Call{Kind: ledger.ReduceScatter, Bytes: length}, op, fault)
+	call, fault := reduction(ledger.ReduceScatter.Of(length), op, fault)
 	team, err := c.join(ctx, call, fault)
 	if err != nil {
 		return err
@@ -88,7 +88,7 @@ func (c *Comm) ReduceScatterv(ctx context.Context, dst, src engine.Buffer, sizes
 	}
 	start := 0
 	for rank, size := range sizes {
-		if _, err := reduction(ledger.Call{Bytes: size}, op, nil); err != nil {
+		if _, err := reduction(call.Kind.Of(size), op, nil); err != nil {
 			return c.failCall(call, err)
 		}
 		if rank == c.rank {

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/gorun-mpi/gorun/internal/cpu"
 	"github.com/gorun-mpi/gorun/transport"
 )
 
@@ -78,7 +79,7 @@ func (e *Engine) breathe(yield bool) {
 		runtime.Gosched()
 	}
 	if yield && !e.config.InProcess {
-		yieldCPU()
+		cpu.Yield()
 	}
 	if e.wanted() || !e.tryLock() {
 		e.lockInTurn()
