@@ -1,6 +1,8 @@
 package core
 
 import (
+	"fmt"
+
 	"github.com/gorun-mpi/gorun/transport"
 	"github.com/gorun-mpi/gorun/transport/choose"
 )
@@ -11,10 +13,11 @@ func (rt *Runtime) openTransports() (err error) {
 	if info.InProcess && len(wanted) == 0 && info.Memory == nil && !info.Networked {
 		wanted = []string{"inproc"} // there is no other process to listen for
 	}
-	if rt.transports, err = choose.Open(rt.transportConfig(), wanted, info.Networked, rt.engine); err == nil {
-		rt.transports.Notice = rt.job.Notice
+	if rt.transports, err = choose.Open(rt.transportConfig(), wanted, info.Networked, rt.engine); err != nil {
+		return fmt.Errorf("rank %d on %s: %w", rt.id, info.HostName, err)
 	}
-	return err
+	rt.transports.Notice = rt.job.Notice
+	return nil
 }
 
 func (rt *Runtime) transportConfig() transport.Config {

@@ -26,12 +26,19 @@ import (
 	"github.com/gorun-mpi/gorun/runtime/core"
 )
 
+var options = core.Options{Threaded: true}
+
 // Main joins the job, runs f, and returns once every rank has finished. An error or a panic ends
 // the whole job. Without a launcher the program is rank 0 of 1.
 func Main(f func(ctx context.Context, c *Comm) error) {
-	rt, err := join()
+	job, err := bootstrap.Join()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "gorun:", err)
+		os.Exit(1)
+	}
+	rt, err := core.Open(job, options)
+	if err != nil {
+		job.Abort(1, err.Error()) // so that it is said once, and not by every rank
 		os.Exit(1)
 	}
 	if err = f(context.Background(), (*Comm)(rt.World())); err == nil {
@@ -69,7 +76,7 @@ func join() (*core.Runtime, error) {
 	if err != nil {
 		return nil, err
 	}
-	rt, err := core.Open(job, core.Options{Threaded: true})
+	rt, err := core.Open(job, options)
 	if err != nil {
 		return nil, errors.Join(err, job.Close())
 	}

@@ -1,6 +1,7 @@
 package choose
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,7 +18,7 @@ type Verdict struct {
 	Name       string
 	Preference int
 	Network    bool
-	Address    []byte
+	Address    string // any bytes; unlike a slice, the decoder grows it only as they come
 	Detail     string // what it runs over, if it works
 	Reason     string // why it does not work; empty if it does
 	Remedy     string `msgpack:"-"`
@@ -35,7 +36,7 @@ func judge(driver transport.Driver, endpoint transport.Endpoint, err error) Verd
 		}
 		return v
 	}
-	v.Address = endpoint.Address()
+	v.Address = string(endpoint.Address())
 	if describer, ok := endpoint.(transport.Describer); ok {
 		v.Detail = describer.Describe()
 	}
@@ -64,8 +65,15 @@ func encodeCard(verdicts []Verdict) []byte {
 }
 
 func decodeCard(card []byte) ([]Verdict, error) {
+	// Given a slice, the decoder would allocate whatever length the card claims.
 	var verdicts []Verdict
-	if err := msgpack.Unmarshal(card, &verdicts); err != nil {
+	decoder := msgpack.NewDecoder(bytes.NewReader(card))
+	count, err := decoder.DecodeArrayLen()
+	for i := 0; i < count && err == nil; i++ {
+		verdicts = append(verdicts, Verdict{})
+		err = decoder.Decode(&verdicts[i])
+	}
+	if err != nil {
 		return nil, fmt.Errorf("cannot read the peer's addresses; is it another version of gorun? (%w)", err)
 	}
 	slices.SortStableFunc(verdicts, func(a, b Verdict) int { return b.Preference - a.Preference })

@@ -43,10 +43,7 @@ type reach struct {
 // Open opens those of the wanted transports that the job may need; with none wanted, any will do.
 // A job that is not networked opens no network if it has shared memory, and else keeps to loopback.
 func Open(config transport.Config, wanted []string, networked bool, sink transport.Sink) (*Set, error) {
-	return open(transport.Drivers(), config, wanted, networked, sink)
-}
-
-func open(drivers []transport.Driver, config transport.Config, wanted []string, networked bool, sink transport.Sink) (*Set, error) {
+	drivers := transport.Drivers()
 	if err := checkNames(drivers, wanted); err != nil {
 		return nil, err
 	}
@@ -72,9 +69,6 @@ func open(drivers []transport.Driver, config transport.Config, wanted []string, 
 	}
 	return s, nil
 }
-
-// CheckNames returns an error if a name is not that of a transport.
-func CheckNames(names []string) error { return checkNames(transport.Drivers(), names) }
 
 func checkNames(drivers []transport.Driver, names []string) error {
 	var known []string

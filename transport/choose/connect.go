@@ -36,7 +36,7 @@ func (r route) connect(candidates []member) (transport.Link, string, error) {
 			continue
 		}
 		to := r.to
-		to.Address = theirs.Address
+		to.Address = []byte(theirs.Address)
 		link, err := m.endpoint.Connect(to)
 		if err != nil {
 			reasons = append(reasons, fmt.Sprintf("%s: %v", m.Name, err))

@@ -45,7 +45,7 @@ func classify(hosts []Host) []*class {
 	for _, host := range hosts {
 		verdicts, _ := decodeCard(host.Card) // Connect reports a card that cannot be read
 		for i := range verdicts {
-			verdicts[i].Address = nil
+			verdicts[i].Address = ""
 		}
 		key := string(encodeCard(verdicts))
 		if known[key] == nil {

@@ -4,6 +4,7 @@ package fabric
 
 import (
 	"bytes"
+	_ "embed"
 	"os"
 	"strings"
 	"testing"
@@ -19,8 +20,8 @@ import (
 	"github.com/gorun-mpi/gorun/transport/transporttest"
 )
 
-// InGuest is set where the tests run on the guest's verbs device, which they find as a user's job would.
-var InGuest = os.Getenv("GORUN_TEST_GUEST") != ""
+// inGuest is set where the tests run on the guest's verbs device, which they find as a user's job would.
+var inGuest = os.Getenv("GORUN_TEST_GUEST") != ""
 
 var signalsAtStart = signalHandlers()
 
@@ -29,7 +30,7 @@ func testDriver(t *testing.T) transport.Driver {
 	if err := load(); err != nil {
 		testenv.Missing(t, err.Error())
 	}
-	if !InGuest && os.Getenv(providerVariable) == "" {
+	if !inGuest && os.Getenv(providerVariable) == "" {
 		t.Setenv(providerVariable, "tcp;ofi_rxm")
 	}
 	driver := Driver
@@ -46,14 +47,15 @@ func start(t *testing.T, self transport.Peer) *rig.Node {
 
 func TestContract(t *testing.T) { transporttest.Run(t, testDriver(t)) }
 
+//go:embed testdata/verbs.sh
+var verbsScript string
+
 func TestOnVerbs(t *testing.T) {
-	if InGuest || testing.Short() {
+	if inGuest || testing.Short() {
 		t.Skip("it boots a guest")
 	}
-	// The emulated device has small queues, which libfabric sizes by the number of peers.
-	console := guest.Run(t, `export GORUN_TEST_GUEST=1 FI_UNIVERSE_SIZE=16 CI=true
-		./program -test.v -test.timeout 7m -test.run 'Contract|Hooks|LongFetch|Verbs'`)
-	for _, proof := range []string{"--- PASS: TestContract/Fetch", "--- PASS: TestVerbsUnderLowLockedMemory", "on rxe0 (verbs;ofi_rxm)"} {
+	console := guest.Run(t, verbsScript, "launcher/gorun", "bench/gorun-bench")
+	for _, proof := range []string{"--- PASS: TestContract/Fetch", "on rxe0 (verbs;ofi_rxm)", "halo 2 1048576"} {
 		if !strings.Contains(console, proof) {
 			t.Errorf("the guest did not say %q", proof)
 		}

@@ -19,6 +19,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gorun-mpi/gorun/internal/testbed"
 	"github.com/gorun-mpi/gorun/internal/testenv"
 )
 
@@ -29,8 +30,9 @@ var initScript []byte
 var drivers = []string{"virtio_pci", "9pnet_virtio", "9p", "dummy", "crc32_generic", "rdma_rxe", "rdma_ucm"}
 
 // Run boots a guest and runs a shell script as root, in a folder where ./program is a copy of the
-// running test. It returns the console's output, and fails the test if the script fails.
-func Run(t *testing.T, script string) string {
+// running test, beside these commands of the module, such as "launcher/gorun". It returns the
+// console's output, and fails the test if the script fails.
+func Run(t *testing.T, script string, commands ...string) string {
 	t.Helper()
 	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
 		t.Skip("the guest runs this machine's own programs, so both must be linux/amd64")
@@ -47,7 +49,7 @@ func Run(t *testing.T, script string) string {
 	console, err := exec.CommandContext(ctx, qemu,
 		"-accel", "tcg", "-cpu", "max", "-smp", "2", "-m", "2G", "-nic", "none", "-no-reboot",
 		"-display", "none", "-serial", "stdio",
-		"-kernel", kernels[0], "-initrd", packInitrd(t, parts, version, script),
+		"-kernel", kernels[0], "-initrd", packInitrd(t, parts, version, script, commands),
 		"-append", "console=ttyS0 quiet panic=-1 mitigations=off",
 		"-virtfs", "local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap",
 	).CombinedOutput()
@@ -58,7 +60,7 @@ func Run(t *testing.T, script string) string {
 	return output
 }
 
-func packInitrd(t *testing.T, parts, version, script string) string {
+func packInitrd(t *testing.T, parts, version, script string, commands []string) string {
 	folder := t.TempDir()
 	must := func(data []byte, err error) []byte {
 		t.Helper()
@@ -67,16 +69,22 @@ func packInitrd(t *testing.T, parts, version, script string) string {
 		}
 		return data
 	}
-	must(nil, os.Mkdir(folder+"/modules", 0o755))
-	names := []string{"modules"}
+	names := []string{"modules", "files"}
+	for _, name := range names {
+		must(nil, os.Mkdir(filepath.Join(folder, name), 0o755))
+	}
 	add := func(name string, data []byte) {
 		must(nil, os.WriteFile(filepath.Join(folder, name), data, 0o755))
 		names = append(names, name)
 	}
 	add("init", initScript)
-	add("job", []byte(script))
+	add("files/job", []byte(script))
 	add("busybox", must(os.ReadFile(parts+"/bin/busybox")))
-	add("program", must(os.ReadFile("/proc/self/exe")))
+	add("files/program", must(os.ReadFile("/proc/self/exe")))
+	for _, command := range commands {
+		names = append(names, "files/"+filepath.Base(command))
+		must(testbed.BuildCommand(command, folder+"/files").Output())
+	}
 
 	// Numbering the modules makes init load each after those that it needs.
 	var modules []string

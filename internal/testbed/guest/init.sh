@@ -1,5 +1,5 @@
 #!/busybox sh
-# The guest's first process. It borrows the real machine's files, read-only, and runs /job on them.
+# The guest's first process. It borrows the real machine's files, read-only, and runs files/job on them.
 /busybox mkdir /bin /host
 /busybox --install -s /bin
 export PATH=/bin
@@ -10,8 +10,7 @@ mount -t proc proc /host/proc
 mount -t sysfs sysfs /host/sys
 mount -t devtmpfs devtmpfs /host/dev
 mount -t tmpfs tmpfs /host/tmp
-cp /job /host/tmp/job
-cp /program /host/tmp/program
+cp /files/* /host/tmp
 
 cat >/host/tmp/start <<'END'
 set -e
