@@ -174,12 +174,17 @@ func (b *Bed) Path(path string) string { return b.hub.Path(path) }
 func (b *Bed) Build(packages ...string) {
 	b.t.Helper()
 	for _, name := range packages {
-		// Unlike `go build`, `go run` caches what it has linked, so later beds only copy it.
-		build := exec.Command("go", "run", "-exec", "cp -t "+b.Path(Bin), "github.com/gorun-mpi/gorun/"+name)
-		build.Env = append(os.Environ(), "CGO_ENABLED=0")
-		_, err := run(build)
+		_, err := run(BuildCommand(name, b.Path(Bin)))
 		b.check(err)
 	}
+}
+
+// BuildCommand returns what puts one command of this module in a folder.
+func BuildCommand(name, folder string) *exec.Cmd {
+	// Unlike `go build`, `go run` caches what it has linked, so later beds only copy it.
+	build := exec.Command("go", "run", "-exec", "cp -t "+folder, "github.com/gorun-mpi/gorun/"+name)
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	return build
 }
 
 // Install copies a program, such as the test's own binary, to [Bin], and returns its path there.
