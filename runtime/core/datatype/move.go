@@ -69,7 +69,7 @@ func (m mover) columns(l *loop, at, turns int, packed []byte) {
 	if len(l.pieces) == 1 {
 		step = turns
 	}
-	for done := 0; done < turns; done += step {
+	for done := m.shuffled(l, at, turns, packed); done < turns; done += step {
 		for i, run := range l.pieces {
 			dst := walk{unsafe.Pointer(&packed[done*l.size+l.ends[i]-run.size]), l.size}
 			src := walk{unsafe.Add(m.origin, at+done*l.stride+run.offset), l.stride}
