@@ -15,7 +15,7 @@ var long = flag.Bool("long", false, "also run the tests that need minutes or gig
 
 func TestPrograms(t *testing.T) {
 	forEach(t, abis, func(t *testing.T, abi abi) {
-		for _, name := range []string{"p2p", "collectives", "errors", "threads", "process"} {
+		for _, name := range []string{"p2p", "collectives", "errors", "threads", "process", "datatypes", "communicators", "spawn"} {
 			t.Run(name, func(t *testing.T) {
 				gorun(t, "-np", "3", abi.compile(t, testdata(name+".c"), "-pthread")).ok()
 			})
@@ -28,6 +28,13 @@ func TestCrossingsUnderTheCollector(t *testing.T) {
 	c := command(t, ctest.Compile(t, testdata("crossings.c"), "-pthread"))
 	c.Env = append(c.Env, "GOGC=1", "GODEBUG=gccheckmark=1,clobberfree=1")
 	run(t, c).ok()
+}
+
+func TestSpawningWithoutLauncher(t *testing.T) {
+	t.Parallel()
+	alone := command(t, ctest.Compile(t, testdata("spawn.c")))
+	alone.Env = append(alone.Env, "PATH=/nowhere") // the library finds its own gorun
+	run(t, alone).ok()
 }
 
 func TestLargeCounts(t *testing.T) {

@@ -31,7 +31,7 @@ func (t *Type) BufferAt(origin unsafe.Pointer, offset, count int) (engine.Buffer
 	case t.layout.loop == nil && (count == 1 || t.Extent() == t.Size()):
 		return engine.Buffer{Bytes: unsafe.Slice((*byte)(unsafe.Add(origin, offset+t.layout.offset)), size)}, nil
 	}
-	return engine.Packed(t.view(viewKey{origin, offset, count})), nil
+	return t.view(viewKey{origin, offset, count}).buffer, nil
 }
 
 // PackedSize is the number of bytes in count items.
@@ -47,6 +47,7 @@ func (t *Type) PackedSize(count int) (int, error) {
 type view struct {
 	viewKey
 	layout piece
+	buffer engine.Buffer // of the view itself, since making one allocates
 }
 
 type viewKey struct {
@@ -64,7 +65,8 @@ func (t *Type) view(key viewKey) *view {
 			return v
 		}
 	}
-	v := &view{key, t.layout.repeated(key.count, t.Extent())}
+	v := &view{viewKey: key, layout: t.layout.repeated(key.count, t.Extent())}
+	v.buffer = engine.Packed(v)
 	t.views[t.viewsMade.Add(1)%viewSlots].Store(v)
 	return v
 }

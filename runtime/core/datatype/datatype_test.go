@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"math"
 	"reflect"
 	"runtime"
 	"testing"
@@ -51,6 +52,12 @@ func TestRepeatedCallsAllocateNothing(t *testing.T) {
 		_, _ = typ.Unpack(packed, unsafe.Pointer(&b), 2)
 	}); n != 0 {
 		t.Errorf("%v allocations", n)
+	}
+}
+
+func TestAnEmptyBlockMayLieAnywhere(t *testing.T) {
+	if typ := must(Hindexed([]int{0, 2}, []int{math.MaxInt, 8}, integer)); typ.LowerBound() != 8 || typ.Extent() != 8 {
+		t.Errorf("the bounds are %d+%d", typ.LowerBound(), typ.Extent())
 	}
 }
 
