@@ -161,7 +161,7 @@ def check_bad_arguments():
         (ValueError, "timeout must be", lambda: comm.barrier(timeout=-1)),
         (OverflowError, "32 bits", lambda: comm.send(a, 1 << 32)),
         (gorun.Error, "no such rank", lambda: comm.send(a, size)),
-        (gorun.Error, "no such rank", lambda: comm.bcast(a, size)),
+        (gorun.Error, "root", lambda: comm.bcast(a, size)),
         (gorun.Error, "invalid tag", lambda: comm.isend(a, 0, -5)),
     ]:
         with raises(kind, text):
