@@ -70,7 +70,7 @@ func TestTraceNamesCalls(t *testing.T) {
 	trace := filepath.Join(t.TempDir(), "trace.json")
 	gorun(t, "-np", "2", "--trace", trace, ctest.Compile(t, testdata("p2p.c"))).ok()
 	text, err := os.ReadFile(trace)
-	for _, call := range []string{"Send", "Recv", "Barrier"} {
+	for _, call := range []string{"MPI_Rsend", "MPI_Recv", "MPI_Barrier", "MPI_Waitall"} {
 		if !strings.Contains(string(text), call+`"`) {
 			t.Errorf("the trace lacks %s (%v)", call, err)
 		}

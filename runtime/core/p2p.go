@@ -124,6 +124,11 @@ func (c *Comm) Isend(src engine.Buffer, to, tag int, mode engine.Mode) Request {
 	return Request{id: inner.ID(), comm: c, kind: sendRequest, to: int32(to)}
 }
 
+// TrySend spares an Isend its request if the message can go on the spot. It may always decline.
+func (c *Comm) TrySend(src engine.Buffer, to, tag int) bool {
+	return c.canSend(to, tag) && c.rt.tracer == nil && c.rt.engine.TrySend(c.partners[to], c.envelope(c.rank, tag), src)
+}
+
 // Irecv starts a Recv. A wrong argument is the request's result.
 func (c *Comm) Irecv(dst engine.Buffer, from, tag int) Request {
 	peer, ok, err := c.source(from, tag)

@@ -15,10 +15,14 @@ import (
 
 // Options say what kind of program a runtime serves.
 type Options struct {
-	Threaded bool // several threads or goroutines may make calls
+	Threaded bool    // several threads or goroutines may make calls
+	Binding  Binding // nil for a Go program
+}
 
-	// DescribeCaller names the C call that a waiting stack serves, and the line that made it. It may be nil.
-	DescribeCaller func(callers []uintptr) (call, where string)
+// Binding knows the calls of a program that is not written in Go.
+type Binding interface {
+	Call(callers []uintptr) string // the name of the call that a stack serves, or nothing
+	Line() string                  // where the program made its latest call, or nothing
 }
 
 // Runtime is one process's part in a job.
@@ -54,7 +58,7 @@ func Open(job bootstrap.Job, options Options) (*Runtime, error) {
 		job:     job,
 		info:    info,
 		options: options,
-		tracer:  newTracer(job),
+		tracer:  newTracer(job, options.Binding),
 		id:      transport.Peer(info.First + info.Rank),
 		comms:   map[uint64]*Comm{},
 		failed:  map[transport.Peer]error{},

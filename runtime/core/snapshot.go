@@ -40,16 +40,17 @@ func (o observer) Snapshot() control.Snapshot {
 // inUsersWords gives such as "Recv(from 1, tag 7)", or for C "MPI_Waitall for Recv(from 1, tag 7)", and the user's line.
 func (rt *Runtime) inUsersWords(w engine.Wait) (call, where string) {
 	call = rt.describeWait(w)
-	if w.Where != "" || rt.options.DescribeCaller == nil {
+	binding := rt.options.Binding
+	if w.Where != "" || binding == nil {
 		return call, cmp.Or(w.Where, userLine(w.Callers))
 	}
-	switch name, where := rt.options.DescribeCaller(w.Callers); {
+	switch name := binding.Call(w.Callers); {
 	case name == "":
-		return call, where
+		return call, ""
 	case strings.HasPrefix("MPI_"+call, strings.TrimSuffix(name, "_c")):
-		return "MPI_" + call, where
+		return "MPI_" + call, binding.Line()
 	default:
-		return name + " for " + call, where
+		return name + " for " + call, binding.Line()
 	}
 }
 

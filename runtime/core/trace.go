@@ -1,7 +1,10 @@
 package core
 
 import (
+	"cmp"
+	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -23,6 +26,7 @@ const (
 // tracer records calls for --trace. Without that flag it is nil.
 type tracer struct {
 	launcher bootstrap.Tracer
+	binding  Binding
 	began    time.Time
 	timer    *time.Timer
 	sending  sync.Mutex // held from taking a part until the launcher has it, so parts stay in order
@@ -31,12 +35,12 @@ type tracer struct {
 	part  control.Trace
 }
 
-func newTracer(job bootstrap.Job) *tracer {
+func newTracer(job bootstrap.Job, binding Binding) *tracer {
 	launcher, ok := job.(bootstrap.Tracer)
 	if !ok || !job.Info().Settings.Trace {
 		return nil
 	}
-	t := &tracer{launcher: launcher, began: time.Now(), part: control.Trace{Bytes: map[string]int64{}}}
+	t := &tracer{launcher: launcher, binding: binding, began: time.Now(), part: control.Trace{Bytes: map[string]int64{}}}
 	t.timer = time.AfterFunc(traceEvery, t.send)
 	return t
 }
@@ -57,6 +61,7 @@ func (t *tracer) clock() int64 { return t.began.UnixNano() + int64(time.Since(t.
 // record adds a call that has just ended.
 func (t *tracer) record(name string, span control.Span) {
 	span.End = t.clock()
+	name = t.usersName(name)
 	t.mutex.Lock()
 	if span.Name = slices.Index(t.part.Names, name); span.Name < 0 {
 		span.Name, t.part.Names = len(t.part.Names), append(t.part.Names, name)
@@ -70,6 +75,19 @@ func (t *tracer) record(name string, span control.Span) {
 	if full {
 		t.send()
 	}
+}
+
+// usersName returns the C call that is being served, if there is one. What follows a space is kept.
+func (t *tracer) usersName(name string) string {
+	if t.binding == nil {
+		return name
+	}
+	var callers [16]uintptr
+	call := t.binding.Call(callers[:runtime.Callers(4, callers[:])])
+	if _, detail, ok := strings.Cut(name, " "); ok && call != "" {
+		return call + " " + detail
+	}
+	return cmp.Or(call, name)
 }
 
 // send starts the current part on its way.

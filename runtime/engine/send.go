@@ -35,6 +35,14 @@ func (e *Engine) Isend(to transport.Peer, envelope Envelope, buffer Buffer, mode
 	return handle
 }
 
+// TrySend is a standard Send if that can be done on the spot, and reports whether it was.
+func (e *Engine) TrySend(to transport.Peer, envelope Envelope, buffer Buffer) bool {
+	e.lock()
+	sent := e.sendAtOnce(e.peer(to), &envelope, buffer, Standard)
+	e.unlock()
+	return sent
+}
+
 // sendAtOnce is the path of a short message, which needs no request. It may decline.
 func (e *Engine) sendAtOnce(p *peer, envelope *Envelope, buffer Buffer, mode Mode) bool {
 	size := len(buffer.Bytes)

@@ -170,7 +170,7 @@ func Ibsend(buffer Address, count int, t *Datatype, to, tag int, c *Comm) (*Requ
 	if err := Bsend(buffer, count, t, to, tag, c); err != nil {
 		return nil, err
 	}
-	return c.started(c.core.Completed(nil)), nil
+	return sentRequest, nil
 }
 
 // BsendInit prepares a persistent Bsend.

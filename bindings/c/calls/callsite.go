@@ -6,44 +6,59 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/gorun-mpi/gorun/bindings/c/abi"
 )
 
-// describeCaller returns the C call that a stack is serving and, if it can, the line that made it.
-func describeCaller(callers []uintptr) (call, where string) {
-	frames := runtime.CallersFrames(callers)
-	for more := len(callers) > 0; more; {
-		var frame runtime.Frame
-		frame, more = frames.Next()
-		if name, ok := strings.CutPrefix(frame.Function, "main."); ok { // a dispatcher
-			if threadLevel < abi.ThreadMultiple {
-				where = lineOf(Address(library.State.caller.Load()))
-			}
-			return name, where
-		}
-	}
-	return "", ""
+// callSites lets reports and traces speak of the program's own calls.
+type callSites struct {
+	names, lines sync.Map // by return address, in Go and in C
 }
 
-var lines sync.Map // by return address
-
-func lineOf(returnAddress Address) string {
-	line, ok := lines.Load(returnAddress)
-	if !ok {
-		line = lookUpLine(library.Locate(returnAddress - 1))
-		lines.Store(returnAddress, line)
+// Call looks for a dispatcher, which has the name of its call.
+func (s *callSites) Call(callers []uintptr) string {
+	for _, pc := range slices.Backward(callers) {
+		if name := memoized(&s.names, pc, dispatcherAt); name != "" {
+			return name
+		}
 	}
-	return line.(string)
+	return ""
+}
+
+// Line is known only if one thread at a time makes calls.
+func (s *callSites) Line() string {
+	if threadLevel == abi.ThreadMultiple {
+		return ""
+	}
+	return memoized(&s.lines, library.State.caller.Load(), lineBefore)
+}
+
+func memoized(known *sync.Map, pc uintptr, find func(pc uintptr) string) string {
+	text, ok := known.Load(pc)
+	if !ok {
+		text = find(pc)
+		known.Store(pc, text)
+	}
+	return text.(string)
+}
+
+func dispatcherAt(pc uintptr) string {
+	frame, _ := runtime.CallersFrames([]uintptr{pc}).Next()
+	if name, ok := strings.CutPrefix(frame.Function, "main."); ok {
+		return name
+	}
+	return ""
 }
 
 // mostDebugInfo bounds what a rank reads for a report that may never be printed.
 const mostDebugInfo = 32 << 20
 
-// lookUpLine returns nothing unless the file was compiled with -g.
-func lookUpLine(path string, address uint64) string {
+// lineBefore returns nothing unless the code was compiled with -g.
+func lineBefore(returnAddress uintptr) string {
+	path, address := library.Locate(Address(returnAddress - 1))
 	file, err := elf.Open(path)
 	if err != nil {
 		return ""

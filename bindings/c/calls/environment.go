@@ -37,7 +37,7 @@ func InitThread(_, _ Address, required int) (int, error) {
 	threadLevel, mainThread = min(max(required, abi.ThreadSingle), abi.ThreadMultiple), library.Thread()
 	threaded := threadLevel == abi.ThreadMultiple
 	Requests.serial = !threaded
-	if rt, err = core.Open(job, core.Options{Threaded: threaded, DescribeCaller: describeCaller}); err != nil {
+	if rt, err = core.Open(job, core.Options{Threaded: threaded, Binding: new(callSites)}); err != nil {
 		return 0, err
 	}
 	if err := openComms(); err != nil {

@@ -118,6 +118,9 @@ func (c *Comm) incoming(buffer Address, count int, t *Datatype, from, tag int) (
 
 // Isend starts a Send.
 func Isend(buffer Address, count int, t *Datatype, to, tag int, c *Comm) (*Request, error) {
+	if src, err := t.buffer(buffer, count); err == nil && c.core.TrySend(src, to, tag) {
+		return sentRequest, nil
+	}
 	return isend(buffer, count, t, to, tag, c, engine.Standard)
 }
 

@@ -39,8 +39,13 @@ const (
 	collected                     // the result is here, and the program has yet to complete the request
 )
 
+// sentRequest stands for every send that was over when its call returned. It never changes.
+var sentRequest *Request
+
 func predefineRequests() {
 	Requests.open("Request", "MPI_REQUEST_NULL")
+	sentRequest = Requests.take()
+	sentRequest.operation = operation{comm: self, state: collected, message: core.Status{Source: abi.ProcNull, Tag: abi.AnyTag}}
 	Messages.open("Message", "MPI_MESSAGE_NULL")
 	noProcessMessage = Messages.predefine(abi.MessageNoProc, &Message{})
 }
@@ -61,8 +66,10 @@ func (c *Comm) persistent(start func() (core.Request, error)) *Request {
 }
 
 func (r *Request) recycle() {
-	r.operation = operation{}
-	Requests.recycle(&r.handle)
+	if r != sentRequest {
+		r.operation = operation{}
+		Requests.recycle(&r.handle)
+	}
 }
 
 func (r *Request) active() bool { return r != nil && r.state != inactive }
@@ -165,8 +172,9 @@ func Cancel(request RequestArray) error {
 		return r.generalized.cancel()
 	case r.collective:
 		return r.comm.on(fail(abi.ErrRequest, "a collective cannot be cancelled"))
+	case r.state == pending:
+		r.core.Cancel()
 	}
-	r.core.Cancel()
 	return nil
 }
 
