@@ -7,7 +7,14 @@ import "github.com/gorun-mpi/gorun/collectives/reduce"
 // are staged a stretch at a time.
 
 // segmentBytes returns the length of a stretch, which leaves each rank a share worth sending.
-func (t *Team) segmentBytes() int { return min(t.size*512<<10, 4<<20) }
+// Between hosts a share is short enough for TCP to send unasked: a receiver's go-ahead would queue
+// behind the data that it is sending itself, and the links would take turns.
+func (t *Team) segmentBytes() int {
+	if t.traits&networked != 0 {
+		return min(t.size*256<<10, 4<<20)
+	}
+	return min(t.size*512<<10, 4<<20)
+}
 
 // elements rounds a length down to whole elements, and up to one.
 func elements(bytes int, op *reduce.Op) int { return max(bytes/op.Size(), 1) * op.Size() }
