@@ -51,6 +51,10 @@ void conclude(call *c, int code) {
   PyEval_RestoreThread(c->thread);
   current = c->outer;
   c->failed = c->interrupted; /* the handler's exception is still set */
+  check(c, code);
+}
+
+void check(call *c, int code) {
   if (code == MPI_SUCCESS || c->failed) return;
 
   char text[MPI_MAX_ERROR_STRING];

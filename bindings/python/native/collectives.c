@@ -8,13 +8,13 @@ FUNCTION(barrier) {
   return end(&c, Py_NewRef(Py_None));
 }
 
-static bool is_root(call *c, int root) {
+bool is_root(call *c, int root) {
   int rank = MPI_PROC_NULL;
   if (!c->failed) MPI_Comm_rank(c->comm, &rank);
   return rank == root;
 }
 
-static int size_of(call *c) {
+int size_of(call *c) {
   int size = 1;
   if (!c->failed) MPI_Comm_size(c->comm, &size);
   return size;
@@ -62,7 +62,13 @@ FUNCTION(reduce) {
   return end(&c, Py_NewRef(Py_None));
 }
 
-/* Every rank's part has the same length. */
+void move_equal_parts(call *c, enum movement kind, const void *src, void *dst, MPI_Count part, int root) {
+  WAIT(c, kind == GATHER      ? MPI_Gather_c(src, part, MPI_BYTE, dst, part, MPI_BYTE, root, c->comm)
+          : kind == SCATTER   ? MPI_Scatter_c(src, part, MPI_BYTE, dst, part, MPI_BYTE, root, c->comm)
+          : kind == ALLGATHER ? MPI_Allgather_c(src, part, MPI_BYTE, dst, part, MPI_BYTE, c->comm)
+                              : MPI_Alltoall_c(src, part, MPI_BYTE, dst, part, MPI_BYTE, c->comm));
+}
+
 FUNCTION(move) {
   call c;
   begin(&c, args[0], args[5]);
@@ -79,39 +85,6 @@ FUNCTION(move) {
     if (is_root(&c, root)) expect_length(&c, dst, divide(&c, src));
     part = dst->len;
   }
-  const void *from = kind == ALLTOALL && src->buf == dst->buf ? MPI_IN_PLACE : src->buf;
-  WAIT(&c, kind == GATHER      ? MPI_Gather_c(from, part, MPI_BYTE, dst->buf, part, MPI_BYTE, root, c.comm)
-           : kind == SCATTER   ? MPI_Scatter_c(from, part, MPI_BYTE, dst->buf, part, MPI_BYTE, root, c.comm)
-           : kind == ALLGATHER ? MPI_Allgather_c(from, part, MPI_BYTE, dst->buf, part, MPI_BYTE, c.comm)
-                               : MPI_Alltoall_c(from, part, MPI_BYTE, dst->buf, part, MPI_BYTE, c.comm));
-  return end(&c, Py_NewRef(Py_None));
-}
-
-/* Parts that lie end to end, given the bytes of each as 64-bit integers. Returns where they start. */
-static MPI_Aint *lay_out(call *c, const Py_buffer *whole, const Py_buffer *lengths) {
-  Py_ssize_t n = lengths->len / sizeof(MPI_Count), total = 0;
-  MPI_Aint *starts = PyMem_Calloc(n, sizeof *starts);
-  if (!starts) fail(c, PyExc_MemoryError, "out of memory");
-  for (Py_ssize_t i = 0; starts && i < n; total += ((MPI_Count *)lengths->buf)[i++]) starts[i] = total;
-  if (n > 0) expect_length(c, whole, total);
-  return starts;
-}
-
-/* The parts have the lengths that the ranks have just told each other by move. */
-FUNCTION(move_ragged) {
-  call c;
-  begin(&c, args[0], args[7]);
-  enum movement kind = integer(&c, args[1]);
-  const Py_buffer *src = borrow(&c, args[2], READ), *src_lengths = borrow(&c, args[3], READ);
-  const Py_buffer *dst = borrow(&c, args[4], WRITE), *dst_lengths = borrow(&c, args[5], READ);
-  int root = integer(&c, args[6]);
-  const MPI_Count *sent = src_lengths->buf, *received = dst_lengths->buf;
-  MPI_Aint *from = lay_out(&c, src, src_lengths), *to = lay_out(&c, dst, dst_lengths);
-  WAIT(&c, kind == GATHER      ? MPI_Gatherv_c(src->buf, src->len, MPI_BYTE, dst->buf, received, to, MPI_BYTE, root, c.comm)
-           : kind == SCATTER   ? MPI_Scatterv_c(src->buf, sent, from, MPI_BYTE, dst->buf, dst->len, MPI_BYTE, root, c.comm)
-           : kind == ALLGATHER ? MPI_Allgatherv_c(src->buf, src->len, MPI_BYTE, dst->buf, received, to, MPI_BYTE, c.comm)
-                               : MPI_Alltoallv_c(src->buf, sent, from, MPI_BYTE, dst->buf, received, to, MPI_BYTE, c.comm));
-  PyMem_Free(from);
-  PyMem_Free(to);
+  move_equal_parts(&c, kind, kind == ALLTOALL && src->buf == dst->buf ? MPI_IN_PLACE : src->buf, dst->buf, part, root);
   return end(&c, Py_NewRef(Py_None));
 }

@@ -1,9 +1,17 @@
 /* Blocking point-to-point calls. Every message is of MPI_BYTE. */
 #include "native.h"
 
-#include <sys/mman.h>
-
 PyTypeObject *status_type;
+
+static PyObject *make_status(const long *fields) {
+  PyObject *status = PyStructSequence_New(status_type);
+  for (int i = 0; status && i < 3; i++) {
+    PyObject *field = PyLong_FromLong(fields[i]);
+    if (field) PyStructSequence_SetItem(status, i, field);
+    else Py_CLEAR(status);
+  }
+  return status;
+}
 
 PyObject *new_status(call *c, const MPI_Status *status, Py_ssize_t item_size) {
   if (c->failed) return NULL;
@@ -14,14 +22,19 @@ PyObject *new_status(call *c, const MPI_Status *status, Py_ssize_t item_size) {
          status->MPI_SOURCE, (long long)bytes, item_size);
     return NULL;
   }
+  /* A loop's messages are mostly alike, and making a status takes longer than receiving a small one. */
+  enum { REMEMBERED = 8 };
+  static struct { long fields[3]; PyObject *status; } recent[REMEMBERED];
   const long fields[] = {status->MPI_SOURCE, status->MPI_TAG, bytes / item_size};
-  PyObject *result = PyStructSequence_New(status_type);
-  for (int i = 0; result && i < 3; i++) {
-    PyObject *field = PyLong_FromLong(fields[i]);
-    if (field) PyStructSequence_SetItem(result, i, field);
-    else Py_CLEAR(result);
+  const size_t slot = (size_t)(fields[0] + fields[1]) % REMEMBERED;
+  if (!recent[slot].status || memcmp(recent[slot].fields, fields, sizeof fields) != 0) {
+    PyObject *made = make_status(fields), *old = recent[slot].status;
+    if ((c->failed = !made)) return NULL;
+    recent[slot].status = made;
+    memcpy(recent[slot].fields, fields, sizeof fields);
+    Py_XDECREF(old);
   }
-  return result;
+  return Py_NewRef(recent[slot].status);
 }
 
 FUNCTION(send) {
@@ -62,42 +75,4 @@ FUNCTION(probe) {
   int from = integer(&c, args[1]), tag = integer(&c, args[2]);
   WAIT(&c, MPI_Probe(from, tag, c.comm, &status));
   return end(&c, new_status(&c, &status, 1));
-}
-
-/* Faulting in fresh memory by small pages takes longer than the transfer. */
-static void prefer_huge_pages(char *start, size_t size) {
-  const uintptr_t huge = 2 << 20, first = ((uintptr_t)start + huge - 1) & -huge, last = ((uintptr_t)start + size) & -huge;
-  if (first < last) madvise((void *)first, last - first, MADV_HUGEPAGE);
-}
-
-/* Returns a view of new memory that has not been cleared. */
-FUNCTION(allocate) {
-  Py_ssize_t size = PyLong_AsSsize_t(args[0]);
-  if (size < 0) return PyErr_Format(error_type, "the ranks disagree on a collective: this one expects objects");
-  PyObject *memory = PyByteArray_FromStringAndSize(NULL, size);
-  if (!memory) return NULL;
-  prefer_huge_pages(PyByteArray_AsString(memory), size);
-  PyObject *view = PyMemoryView_FromObject(memory);
-  Py_DECREF(memory);
-  return view;
-}
-
-FUNCTION(recv_bytes) {
-  call c;
-  MPI_Message message;
-  MPI_Status status;
-  MPI_Count size;
-  begin(&c, args[0], args[3]);
-  int from = integer(&c, args[1]), tag = integer(&c, args[2]);
-  WAIT(&c, MPI_Mprobe(from, tag, c.comm, &message, &status));
-  if (c.failed) return NULL;
-
-  MPI_Get_count_c(&status, MPI_BYTE, &size);
-  PyObject *bytes = PyBytes_FromStringAndSize(NULL, size);
-  if (!bytes) return NULL;
-  char *memory = PyBytes_AsString(bytes);
-  prefer_huge_pages(memory, size);
-  c.timeout = -1; /* the message is claimed, so giving up would lose it */
-  WAIT(&c, MPI_Mrecv_c(memory, size, MPI_BYTE, &message, MPI_STATUS_IGNORE));
-  return Py_BuildValue("NN", bytes, new_status(&c, &status, 1));
 }

@@ -15,7 +15,7 @@
 typedef struct call {
   bool failed;
   MPI_Comm comm;
-  Py_buffer views[4];
+  Py_buffer views[2];
   int held;              /* how many views */
   double timeout;        /* negative if there is none */
   double deadline;       /* set when the call first sleeps */
@@ -32,6 +32,7 @@ void mark_forked(void);
 void begin(call *c, PyObject *comm, PyObject *timeout);
 void fail(call *c, PyObject *type, const char *format, ...);
 int integer(call *c, PyObject *number);
+void check(call *c, int code);
 void release_gil(call *c);
 void conclude(call *c, int code);
 PyObject *end(call *c, PyObject *result);
@@ -47,25 +48,38 @@ enum access { READ, WRITE };
 const Py_buffer *borrow(call *c, PyObject *object, enum access access);
 MPI_Datatype element_type(call *c, const Py_buffer *view);
 
-/* messages.c, requests.c and collectives.c */
+/* messages.c */
 
 extern PyTypeObject *status_type;
 PyObject *new_status(call *c, const MPI_Status *status, Py_ssize_t item_size);
-
 FUNCTION(send);
 FUNCTION(recv);
 FUNCTION(sendrecv);
 FUNCTION(probe);
-FUNCTION(recv_bytes);
-FUNCTION(allocate);
+
+/* requests.c */
+
+extern PyTypeObject *request_type;
+extern PyType_Spec request_spec;
 FUNCTION(start);
+FUNCTION(wait_all);
 FUNCTION(wait_any);
-FUNCTION(cancel);
+
+/* collectives.c */
+
+enum reduction { REDUCE, ALLREDUCE, REDUCE_SCATTER, SCAN, EXSCAN };
+enum movement { GATHER, SCATTER, ALLGATHER, ALLTOALL };
+
+bool is_root(call *c, int root);
+int size_of(call *c);
+void move_equal_parts(call *c, enum movement kind, const void *src, void *dst, MPI_Count part, int root);
 FUNCTION(barrier);
 FUNCTION(bcast);
 FUNCTION(reduce);
 FUNCTION(move);
-FUNCTION(move_ragged);
 
-enum reduction { REDUCE, ALLREDUCE, REDUCE_SCATTER, SCAN, EXSCAN };
-enum movement { GATHER, SCATTER, ALLGATHER, ALLTOALL };
+/* encoded.c */
+
+FUNCTION(recv_bytes);
+FUNCTION(bcast_bytes);
+FUNCTION(exchange);

@@ -6,8 +6,8 @@ Importing this package joins no job; `world()` does.
 from gorun._channel import Channel
 from gorun._comm import ANY_SOURCE, ANY_TAG, NO_RANK, Comm, Op
 from gorun._job import Device, device, world
-from gorun._native import Error, Status
-from gorun._request import Request, wait_all, wait_any
+from gorun._native import Error, Request, Status
+from gorun._request import wait_all, wait_any
 
 __all__ = [
     "ANY_SOURCE",

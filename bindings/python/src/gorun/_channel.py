@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from array import array
 from collections.abc import Callable, Sequence
-from itertools import accumulate
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from gorun import _native
@@ -16,7 +14,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_EXCUSE = 0xC1  # starts no pickle and no MessagePack value; the reason follows it
+_EXCUSE = b"\xc1"  # starts no pickle and no MessagePack value; the reason follows it
 
 
 class Channel:
@@ -36,14 +34,15 @@ class Channel:
 
     def recv(self, source: int = ANY_SOURCE, tag: int = ANY_TAG, *, timeout: float | None = None) -> Any:
         """Returns the next value that matches, or None from NO_RANK."""
-        return self.recv_with_status(source, tag, timeout=timeout)[0]
+        encoded, status = _native.recv_bytes(self._comm._handle, source, tag, timeout)
+        return self._decode(encoded, status.source)
 
     def recv_with_status(
         self, source: int = ANY_SOURCE, tag: int = ANY_TAG, *, timeout: float | None = None
     ) -> tuple[Any, Status]:
         """As recv, and also tells who sent it."""
         encoded, status = _native.recv_bytes(self._comm._handle, source, tag, timeout)
-        return None if source == PROC_NULL else self._decode(encoded, status.source), status
+        return self._decode(encoded, status.source), status
 
     def sendrecv(self, value: object, to: int, source: int, tag: int = 0, *, timeout: float | None = None) -> Any:
         """A send and a receive that cannot block each other."""
@@ -54,28 +53,30 @@ class Channel:
 
     def bcast(self, value: object, root: int = 0, *, timeout: float | None = None) -> Any:
         """Returns a copy of the root's value. Other ranks' is ignored."""
-        return self._decode(self._spread(self._encode(value) if self._comm.rank == root else b"", root, timeout), root)
+        encoded = self._encode(value) if self._comm.rank == root else b""
+        return self._decode(_native.bcast_bytes(self._comm._handle, encoded, root, timeout), root)
 
     def scatter(self, values: Sequence[object] | None, root: int = 0, *, timeout: float | None = None) -> Any:
         """Returns this rank's element of the root's values. Other ranks' are ignored."""
         parts = self._encode_each(values) if self._comm.rank == root else []
-        return self._decode(self._exchange(_native.SCATTER, parts, 1, root, timeout)[0], root)
+        return self._decode(_native.exchange(self._comm._handle, _native.SCATTER, parts, root, timeout)[0], root)
 
     def gather(self, value: object, root: int = 0, *, timeout: float | None = None) -> list[Any] | None:
         """Returns every rank's value on the root, and None elsewhere."""
-        own, is_root = self._encode(value), self._comm.rank == root
-        parts = self._exchange(_native.GATHER, [own], self._comm.size if is_root else 0, root, timeout)
+        own = self._encode(value)
+        parts = _native.exchange(self._comm._handle, _native.GATHER, [own], root, timeout)
         _raise_excuse(own)
-        return self._decode_each(parts) if is_root else None
+        return self._decode_each(parts) if parts else None
 
     def allgather(self, value: object, *, timeout: float | None = None) -> list[Any]:
         """Returns every rank's value."""
-        return self._decode_each(self._exchange(_native.ALLGATHER, [self._encode(value)], self._comm.size, 0, timeout))
+        parts = [self._encode(value)]
+        return self._decode_each(_native.exchange(self._comm._handle, _native.ALLGATHER, parts, 0, timeout))
 
     def alltoall(self, values: Sequence[object], *, timeout: float | None = None) -> list[Any]:
         """Sends values[i] to rank i, and returns what each rank sent to this one."""
         parts = self._encode_each(values)
-        return self._decode_each(self._exchange(_native.ALLTOALL, parts, self._comm.size, 0, timeout))
+        return self._decode_each(_native.exchange(self._comm._handle, _native.ALLTOALL, parts, 0, timeout))
 
     def allreduce(self, value: T, merge: Callable[[T, T], T], *, timeout: float | None = None) -> T:
         """Merges all ranks' values in the order of their ranks. merge must be associative, and may change both."""
@@ -92,33 +93,14 @@ class Channel:
                 _native.send(tree, merged, rank & (rank - 1), 0, timeout)
         finally:
             _native.close(tree)
-        result: T = self._decode(self._spread(merged, 0, timeout), 0)
+        result: T = self._decode(_native.bcast_bytes(self._comm._handle, merged, 0, timeout), 0)
         return result
 
     def _merge(self, left: bytes, right: bytes, sender: int, merge: Callable[[T, T], T]) -> bytes:
-        for side in (left, right):
-            if _is_excuse(side):
-                return side
         try:
             return self._dumps(merge(self._loads(left), self._decode(right, sender)))
         except Exception as error:  # noqa: BLE001 - every rank raises it
-            return self._excuse(error)
-
-    def _spread(self, encoded: bytes, root: int, timeout: float | None) -> bytes | memoryview:
-        handle, length = self._comm._handle, array("q", (len(encoded),))
-        _native.bcast(handle, length, root, timeout)
-        buffer = encoded if self._comm.rank == root else _native.allocate(length[0])
-        _native.bcast(handle, buffer, root, timeout)
-        return buffer
-
-    def _exchange(
-        self, kind: int, parts: list[bytes], expected: int, root: int, timeout: float | None
-    ) -> list[memoryview]:
-        handle, sent, received = self._comm._handle, array("q", map(len, parts)), array("q", bytes(8 * expected))
-        _native.move(handle, kind, sent, received, root, timeout)
-        whole = _native.allocate(sum(received))
-        _native.move_ragged(handle, kind, b"".join(parts), sent, whole, received, root, timeout)
-        return [whole[end - length : end] for length, end in zip(received, accumulate(received), strict=True)]
+            return left if left.startswith(_EXCUSE) else right if right.startswith(_EXCUSE) else self._excuse(error)
 
     def _encode(self, value: object) -> bytes:
         try:
@@ -136,24 +118,22 @@ class Channel:
             return [self._excuse(error)] * size
 
     def _excuse(self, error: Exception) -> bytes:
-        return bytes([_EXCUSE]) + f"rank {self._comm.rank}: {type(error).__name__}: {error}".encode(errors="replace")
+        return _EXCUSE + f"rank {self._comm.rank}: {type(error).__name__}: {error}".encode(errors="replace")
 
-    def _decode(self, encoded: bytes | memoryview, sender: int) -> Any:
+    def _decode(self, encoded: bytes, sender: int) -> Any:
         try:
             return self._loads(encoded)
         except Exception as error:  # noqa: BLE001 - unpickling may raise anything
             cause = error
+        if sender == PROC_NULL:
+            return None
         _raise_excuse(encoded)
         raise Error(f"cannot decode the {len(encoded)} bytes from rank {sender}: {cause!r}") from cause
 
-    def _decode_each(self, parts: list[memoryview]) -> list[Any]:
+    def _decode_each(self, parts: list[bytes]) -> list[Any]:
         return [self._decode(part, sender) for sender, part in enumerate(parts)]
 
 
-def _is_excuse(encoded: bytes | memoryview) -> bool:
-    return len(encoded) > 0 and encoded[0] == _EXCUSE
-
-
-def _raise_excuse(encoded: bytes | memoryview) -> None:
-    if _is_excuse(encoded):
-        raise Error(str(encoded[1:], errors="replace"))
+def _raise_excuse(encoded: bytes) -> None:
+    if encoded.startswith(_EXCUSE):
+        raise Error(encoded[1:].decode(errors="replace"))

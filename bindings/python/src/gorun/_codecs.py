@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 class Codec(NamedTuple):
     encode: Callable[[Any], bytes]
-    decode: Callable[[bytes | memoryview], Any]
+    decode: Callable[[bytes], Any]
 
 
 def pickled() -> Codec:
     import pickle
 
-    return Codec(partial(pickle.dumps, protocol=pickle.HIGHEST_PROTOCOL), pickle.loads)
+    return Codec(lambda value: pickle.dumps(value, pickle.HIGHEST_PROTOCOL), pickle.loads)
 
 
 def message_pack() -> Codec:

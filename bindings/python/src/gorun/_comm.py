@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING, Final, Literal, NoReturn, Self
 
 from gorun import _codecs, _native
 from gorun._channel import Channel
-from gorun._request import Request
 
 if TYPE_CHECKING:
-    from gorun._native import Array, Buffer, Status
+    from gorun._native import Array, Buffer, Request, Status
 
 ANY_SOURCE: Final = _native.ANY_SOURCE
 ANY_TAG: Final = _native.ANY_TAG
@@ -115,11 +114,11 @@ class Comm:
 
     def isend(self, src: Buffer, to: int, tag: int = 0) -> Request:
         """Starts a send. Leave src as it is until the request has finished."""
-        return Request(_native.start(self._handle, True, src, to, tag))
+        return _native.start(self._handle, True, src, to, tag)
 
     def irecv(self, dst: Buffer, source: int = ANY_SOURCE, tag: int = ANY_TAG) -> Request:
         """Starts a receive."""
-        return Request(_native.start(self._handle, False, dst, source, tag))
+        return _native.start(self._handle, False, dst, source, tag)
 
     def probe(self, source: int = ANY_SOURCE, tag: int = ANY_TAG, *, timeout: float | None = None) -> Status:
         """Waits for a message and describes it, with its count in bytes, without receiving it."""
