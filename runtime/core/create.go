@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/gorun-mpi/gorun/runtime/core/group"
-	"github.com/gorun-mpi/gorun/runtime/engine"
 )
 
 // ErrGroup is a group that does not suit a call.
@@ -23,8 +22,7 @@ const (
 	localLineage                       // the two parts of an intercommunicator
 	bothLineage
 	portLineage
-	bridgeLineage // these two have one context each, for messages that no user's receive may match
-	neighborLineage
+	bridgeLineage // one context, for messages that no user's receive may match
 )
 
 // offspring counts each lineage of a communicator.
@@ -46,11 +44,6 @@ func (o *offspring) next(lineage uint64) uint64 {
 // nextContext returns the context of the next communicator in a lineage.
 func (c *Comm) nextContext(lineage uint64) uint64 {
 	return deriveContext(deriveContext(c.context, lineage), c.offspring.next(lineage))
-}
-
-// aside is envelope for the runtime's own messages.
-func (c *Comm) aside(lineage uint64, source, tag int) engine.Envelope {
-	return engine.Envelope{Context: deriveContext(c.context, lineage), Source: int32(source), Tag: int32(tag)}
 }
 
 // Group lists the processes of this rank's group.

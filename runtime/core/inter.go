@@ -48,6 +48,7 @@ func (in *Inter) Dup() (*Comm, error) {
 // Start runs f in the background, on a private duplicate.
 func (in *Inter) Start(f func(ctx context.Context, c *Comm) error) Request {
 	twin, _ := in.Dup()
+	twin.inter.local.collective.transient, twin.inter.both.collective.transient = true, true
 	return in.comm.Go(func(ctx context.Context) error { return errors.Join(f(ctx, twin), twin.Close()) })
 }
 

@@ -181,6 +181,13 @@ func TestNeighborsOnAShortRing(t *testing.T) {
 		}
 		step(world.Neighbors(ctx, grid, dst, src))
 		same(got, 11-own, 10-own, -1, -1)
+
+		step(world.Barrier(ctx))
+		revoked := made(world.Dup())
+		if world.Rank() == 0 {
+			step(revoked.Revoke())
+		}
+		refused(core.ErrRevoked)(nil, revoked.Neighbors(ctx, grid, dst, src))
 	})
 }
 

@@ -106,7 +106,10 @@ func (c *Comm) Bridge(ctx context.Context, leader int, via *Comm, other, tag int
 		if via == nil || !via.canSend(other, tag) {
 			return introduction{}, fmt.Errorf("the leader cannot reach rank %d with tag %d", other, tag)
 		}
-		return c.rt.swap(ctx, via.partners[other], via.aside(bridgeLineage, via.rank, tag), via.aside(bridgeLineage, other, tag), ours)
+		sent, wanted := via.envelope(via.rank, tag), via.envelope(other, tag)
+		sent.Context = deriveContext(via.context, bridgeLineage)
+		wanted.Context = sent.Context
+		return c.rt.swap(ctx, via.partners[other], sent, wanted, ours)
 	})
 }
 

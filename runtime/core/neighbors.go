@@ -12,22 +12,28 @@ import (
 // Neighbors fills one buffer from each of this rank's sources, and sends one to each of its
 // destinations. Every neighbourhood collective is this call.
 func (c *Comm) Neighbors(ctx context.Context, t topology.Topology, dst, src []engine.Buffer) error {
+	if c.closed.Load() {
+		return c.Fail("Neighbors", NoRank, NoTag, errCommClosed)
+	}
 	sources, destinations := t.Neighbors(c.rank)
-	// In a short periodic dimension one rank is on both sides. Tags keep the two directions apart:
-	// what is sent ahead arrives from behind.
-	tag := func(int) int { return 0 }
-	if _, isGrid := t.(*topology.Grid); isGrid {
-		tag = func(direction int) int { return direction }
+	// Tag 0 belongs to the other collectives. In a short periodic dimension one rank is on both
+	// sides, so there tags keep the two directions apart: what is sent ahead arrives from behind.
+	_, isGrid := t.(*topology.Grid)
+	envelope := func(source, direction int) engine.Envelope {
+		if !isGrid {
+			direction = 0
+		}
+		return engine.Envelope{Context: c.context | 1, Source: int32(source), Tag: int32(1 + direction)}
 	}
 	requests := make([]engine.Request, 0, len(sources)+len(destinations))
 	for i, from := range sources {
 		if from != topology.Nobody {
-			requests = append(requests, c.rt.engine.Irecv(c.peers[from], c.aside(neighborLineage, from, tag(i^1)), dst[i]))
+			requests = append(requests, c.rt.engine.Irecv(c.peers[from], envelope(from, i^1), dst[i]))
 		}
 	}
 	for i, to := range destinations {
 		if to != topology.Nobody {
-			requests = append(requests, c.rt.engine.Isend(c.peers[to], c.aside(neighborLineage, c.rank, tag(i)), src[i], engine.Standard))
+			requests = append(requests, c.rt.engine.Isend(c.peers[to], envelope(c.rank, i), src[i], engine.Standard))
 		}
 	}
 	var first error
