@@ -1,10 +1,22 @@
 /* Calls on encoded objects, for which the receiver allocates. In a collective the lengths travel first. */
 #include "native.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
+
+/* glibc gives memory back to the kernel once twice its largest freed block is unused. An object and its
+ * encoding exceed that, so each message would be faulted in afresh. Freeing one large block prevents it. */
+static void keep_freed_memory(void) {
+  static bool done;
+  if (done) return;
+  void *volatile block = malloc(31 << 20); /* it ignores blocks from 32 MiB */
+  free(block);
+  done = true;
+}
 
 /* Returns bytes that have not been cleared. Faulting them in by small pages takes longer than the transfer. */
 static PyObject *new_bytes(call *c, MPI_Count length) {
+  if (length >= 64 << 10) keep_freed_memory();
   PyObject *bytes = c->failed ? NULL : PyBytes_FromStringAndSize(NULL, length);
   if ((c->failed = !bytes)) return NULL;
   const uintptr_t huge = 2 << 20, start = (uintptr_t)PyBytes_AsString(bytes);

@@ -15,8 +15,9 @@ static PyObject *make_status(const long *fields) {
 
 PyObject *new_status(call *c, const MPI_Status *status, Py_ssize_t item_size) {
   if (c->failed) return NULL;
-  MPI_Count bytes;
-  MPI_Get_count_c(status, MPI_BYTE, &bytes);
+  MPI_Count bytes; /* MPI_Get_count without the call: the wheel's own library keeps it here, above one flag */
+  memcpy(&bytes, status->MPI_internal + 1, sizeof bytes);
+  bytes >>= 1;
   if (bytes % item_size != 0) {
     fail(c, error_type, "rank %d sent %lld bytes, which is no whole number of this array's %zd-byte elements",
          status->MPI_SOURCE, (long long)bytes, item_size);

@@ -63,10 +63,8 @@ static FUNCTION(device) {
 #define METHOD(name) {#name, (PyCFunction)(void (*)(void))native_##name, METH_FASTCALL, NULL}
 static PyMethodDef methods[] = {
     METHOD(join), METHOD(abort), METHOD(place), METHOD(dup), METHOD(split), METHOD(close), METHOD(device),
-    METHOD(send), METHOD(recv), METHOD(sendrecv), METHOD(probe),
-    METHOD(start), METHOD(wait_all), METHOD(wait_any),
-    METHOD(barrier), METHOD(bcast), METHOD(reduce), METHOD(move),
-    METHOD(recv_bytes), METHOD(bcast_bytes), METHOD(exchange),
+    METHOD(wait_all), METHOD(wait_any), METHOD(reduce), METHOD(move),
+    METHOD(send), METHOD(recv_bytes), METHOD(bcast_bytes), METHOD(exchange),
     {0},
 };
 
@@ -90,11 +88,12 @@ PyMODINIT_FUNC PyInit__native(void) {
 
   status_type = PyStructSequence_NewType(&status);
   request_type = (PyTypeObject *)PyType_FromSpec(&request_spec);
+  PyTypeObject *comm_type = new_comm_type();
   error_type = PyErr_NewExceptionWithDoc("gorun.Error", "A call has failed.", NULL, NULL);
-  PyObject *module = status_type && request_type && error_type ? PyModule_Create(&definition) : NULL;
+  PyObject *module = status_type && request_type && comm_type && error_type ? PyModule_Create(&definition) : NULL;
   if (!module) return NULL;
   int failed = PyModule_AddType(module, status_type) || PyModule_AddType(module, request_type) ||
-               PyModule_AddObjectRef(module, "Error", error_type);
+               PyModule_AddType(module, comm_type) || PyModule_AddObjectRef(module, "Error", error_type);
   for (size_t i = 0; !failed && i < sizeof constants / sizeof *constants; i++)
     failed = PyModule_AddIntConstant(module, constants[i].name, constants[i].value);
   if (failed) Py_CLEAR(module);

@@ -1,5 +1,5 @@
-/* gorun._native: MPI's calls on Python's buffers. Only the package calls it, always with every
- * argument and in the order of _native.pyi. */
+/* gorun._native: MPI's calls on Python's buffers. Only the package and methods.c call a FUNCTION,
+ * always with every argument, in the order of _native.pyi and with the communicator's handle first. */
 #define Py_LIMITED_API 0x030b0000
 #include <Python.h>
 #include <mpi.h>
@@ -61,7 +61,8 @@ FUNCTION(probe);
 
 extern PyTypeObject *request_type;
 extern PyType_Spec request_spec;
-FUNCTION(start);
+FUNCTION(isend);
+FUNCTION(irecv);
 FUNCTION(wait_all);
 FUNCTION(wait_any);
 
@@ -77,6 +78,10 @@ FUNCTION(barrier);
 FUNCTION(bcast);
 FUNCTION(reduce);
 FUNCTION(move);
+
+/* methods.c */
+
+PyTypeObject *new_comm_type(void);
 
 /* encoded.c */
 

@@ -54,12 +54,11 @@ static void drop(request *r) {
   Py_DECREF((PyObject *)request_type);
 }
 
-FUNCTION(start) {
+static PyObject *start(PyObject *const *args, bool sending) {
   call c;
   begin(&c, args[0], Py_None);
-  bool sending = args[1] == Py_True;
-  const Py_buffer *view = borrow(&c, args[2], sending ? READ : WRITE);
-  int peer = integer(&c, args[3]), tag = integer(&c, args[4]);
+  const Py_buffer *view = borrow(&c, args[1], sending ? READ : WRITE);
+  int peer = integer(&c, args[2]), tag = integer(&c, args[3]);
   if (c.failed) return end(&c, NULL);
   reap_orphans();
 
@@ -77,6 +76,10 @@ FUNCTION(start) {
   }
   return end(&c, (PyObject *)r);
 }
+
+FUNCTION(isend) { return start(args, true); }
+
+FUNCTION(irecv) { return start(args, false); }
 
 /* Stores the outcome of a request that has finished. An error is its own, and no longer the call's. */
 static void settle(call *c, request *r, const MPI_Status *status) {

@@ -134,7 +134,7 @@ def check_failure_to_encode_reaches_every_rank():
             (channel.allgather, own),
             (channel.bcast, own, last),
             (channel.alltoall, [own] * size),
-            (channel.allreduce, own, operator.add),
+            (channel.allreduce, [own], operator.add),
             (channel.scatter, [], last),
         ]:
             with raises(gorun.Error, f"rank {last}: .*(lock|not 0)"):
@@ -149,6 +149,10 @@ def check_bad_arguments():
     for kind, text, call in [
         (TypeError, "comm.objects", lambda: comm.send([1], 0)),
         (TypeError, "Python objects", lambda: comm.send(np.array([{}]), 0)),
+        (TypeError, "lacks its argument 'to'", lambda: comm.send(a, tag=1)),
+        (TypeError, "argument 'dest'", lambda: comm.send(a, dest=0)),
+        (TypeError, "at most 3", lambda: comm.recv(a, 0, 0, 1.0)),
+        (TypeError, "expected a request", lambda: gorun.wait_all([None])),
         (TypeError, "integer", lambda: comm.send(a, 0.0)),
         (TypeError, "cannot reduce", lambda: comm.allreduce(a.astype(">f8"))),
         (TypeError, "cannot reduce", lambda: comm.allreduce(a.astype(np.float16))),

@@ -35,7 +35,10 @@ class Channel:
     def recv(self, source: int = ANY_SOURCE, tag: int = ANY_TAG, *, timeout: float | None = None) -> Any:
         """Returns the next value that matches, or None from NO_RANK."""
         encoded, status = _native.recv_bytes(self._comm._handle, source, tag, timeout)
-        return self._decode(encoded, status.source)
+        try:  # _decode, without the cost of a call
+            return self._loads(encoded)
+        except Exception as error:  # noqa: BLE001 - unpickling may raise anything
+            return _undecodable(encoded, status.source, error)
 
     def recv_with_status(
         self, source: int = ANY_SOURCE, tag: int = ANY_TAG, *, timeout: float | None = None
@@ -79,28 +82,30 @@ class Channel:
         return self._decode_each(_native.exchange(self._comm._handle, _native.ALLTOALL, parts, 0, timeout))
 
     def allreduce(self, value: T, merge: Callable[[T, T], T], *, timeout: float | None = None) -> T:
-        """Merges all ranks' values in the order of their ranks. merge must be associative, and may change both."""
-        rank, size = self._comm.rank, self._comm.size
-        merged = self._encode(value)
+        """Merges all ranks' values in the order of their ranks. merge must be associative."""
+        rank = self._comm.rank
         tree = _native.dup(self._comm._handle)
         try:
-            distance = 1
-            while not rank & distance and rank + distance < size:
-                right, _ = _native.recv_bytes(tree, rank + distance, 0, timeout)
-                merged = self._merge(merged, right, rank + distance, merge)
-                distance *= 2
+            merged = self._merge_subtree(tree, value, merge, timeout)
             if rank:
                 _native.send(tree, merged, rank & (rank - 1), 0, timeout)
         finally:
             _native.close(tree)
-        result: T = self._decode(_native.bcast_bytes(self._comm._handle, merged, 0, timeout), 0)
+        merged = _native.bcast_bytes(self._comm._handle, merged, 0, timeout)
+        result: T = self._decode(merged, 0)
         return result
 
-    def _merge(self, left: bytes, right: bytes, sender: int, merge: Callable[[T, T], T]) -> bytes:
-        try:
-            return self._dumps(merge(self._loads(left), self._decode(right, sender)))
-        except Exception as error:  # noqa: BLE001 - every rank raises it
-            return left if left.startswith(_EXCUSE) else right if right.startswith(_EXCUSE) else self._excuse(error)
+    def _merge_subtree(self, tree: int, value: T, merge: Callable[[T, T], T], timeout: float | None) -> bytes:
+        rank, distance, excuse = self._comm.rank, 1, b""
+        while not rank & distance and rank + distance < self._comm.size:
+            right, _ = _native.recv_bytes(tree, rank + distance, 0, timeout)
+            if not excuse:
+                try:
+                    value = merge(value, self._decode(right, rank + distance))
+                except Exception as error:  # noqa: BLE001 - every rank raises it
+                    excuse = right if right.startswith(_EXCUSE) else self._excuse(error)
+            distance *= 2
+        return excuse or self._encode(value)
 
     def _encode(self, value: object) -> bytes:
         try:
@@ -124,16 +129,19 @@ class Channel:
         try:
             return self._loads(encoded)
         except Exception as error:  # noqa: BLE001 - unpickling may raise anything
-            cause = error
-        if sender == PROC_NULL:
-            return None
-        _raise_excuse(encoded)
-        raise Error(f"cannot decode the {len(encoded)} bytes from rank {sender}: {cause!r}") from cause
+            return _undecodable(encoded, sender, error)
 
     def _decode_each(self, parts: list[bytes]) -> list[Any]:
         return [self._decode(part, sender) for sender, part in enumerate(parts)]
 
 
+def _undecodable(encoded: bytes, sender: int, cause: Exception) -> Any:
+    if sender == PROC_NULL:
+        return None
+    _raise_excuse(encoded)
+    raise Error(f"cannot decode the {len(encoded)} bytes from rank {sender}: {cause!r}") from cause
+
+
 def _raise_excuse(encoded: bytes) -> None:
     if encoded.startswith(_EXCUSE):
-        raise Error(encoded[1:].decode(errors="replace"))
+        raise Error(encoded[1:].decode(errors="replace")) from None

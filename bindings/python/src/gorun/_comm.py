@@ -10,7 +10,7 @@ from gorun import _codecs, _native
 from gorun._channel import Channel
 
 if TYPE_CHECKING:
-    from gorun._native import Array, Buffer, Request, Status
+    from gorun._native import Array
 
 ANY_SOURCE: Final = _native.ANY_SOURCE
 ANY_TAG: Final = _native.ANY_TAG
@@ -39,7 +39,7 @@ _OPS = _Ops(
 )
 
 
-class Comm:
+class Comm(_native.BaseComm):
     """A group of ranks with messages of its own.
 
     Its methods take C-contiguous arrays, or other buffers, and do not copy them. A collective returns `out`, or a
@@ -95,42 +95,6 @@ class Comm:
         """Ends the whole job at once, with an exit status."""
         sys.stdout.flush()
         _native.abort(self._handle, code)
-
-    def send(self, src: Buffer, to: int, tag: int = 0, *, timeout: float | None = None) -> None:
-        """Returns once src may be changed, which may be only when the other rank receives."""
-        _native.send(self._handle, src, to, tag, timeout)
-
-    def recv(
-        self, dst: Buffer, source: int = ANY_SOURCE, tag: int = ANY_TAG, *, timeout: float | None = None
-    ) -> Status:
-        """Receives into dst, which may be longer than the message."""
-        return _native.recv(self._handle, dst, source, tag, timeout)
-
-    def sendrecv(
-        self, src: Buffer, to: int, dst: Buffer, source: int, tag: int = 0, *, timeout: float | None = None
-    ) -> Status:
-        """A send and a receive that cannot block each other."""
-        return _native.sendrecv(self._handle, src, to, dst, source, tag, timeout)
-
-    def isend(self, src: Buffer, to: int, tag: int = 0) -> Request:
-        """Starts a send. Leave src as it is until the request has finished."""
-        return _native.start(self._handle, True, src, to, tag)
-
-    def irecv(self, dst: Buffer, source: int = ANY_SOURCE, tag: int = ANY_TAG) -> Request:
-        """Starts a receive."""
-        return _native.start(self._handle, False, dst, source, tag)
-
-    def probe(self, source: int = ANY_SOURCE, tag: int = ANY_TAG, *, timeout: float | None = None) -> Status:
-        """Waits for a message and describes it, with its count in bytes, without receiving it."""
-        return _native.probe(self._handle, source, tag, timeout)
-
-    def barrier(self, *, timeout: float | None = None) -> None:
-        """Returns once every rank has called it."""
-        _native.barrier(self._handle, timeout)
-
-    def bcast(self, buffer: Buffer, root: int = 0, *, timeout: float | None = None) -> None:
-        """Copies the root's buffer into every other rank's."""
-        _native.bcast(self._handle, buffer, root, timeout)
 
     def allreduce(self, src: Array, op: Op = "sum", *, out: Array | None = None, timeout: float | None = None) -> Array:
         """Combines the ranks' arrays element by element. Every rank gets the same bits. out may be src."""
