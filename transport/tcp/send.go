@@ -11,11 +11,11 @@ import (
 // A write costs microseconds whatever its size, so short frames that come in a burst share one.
 // They are held until the next Poll, or for holdLimit if the program goes off to compute.
 const (
-	burstGap   = 2 * time.Microsecond // frames that are closer than this belong to one burst
-	burstStart = 2                    // so many frames of a burst still go at once
-	holdLimit  = time.Millisecond     // Go's timers are no finer
-	maxHeld    = 16 << 10             // a longer payload costs more to copy than to write
-	maxQueued  = 64 << 10             // a queue this long is written, or else refuses frames
+	burstGap  = 2 * time.Microsecond // frames that are closer than this belong to one burst
+	longBurst = 16                   // frames
+	holdLimit = time.Millisecond     // Go's timers are no finer
+	maxHeld   = 16 << 10             // a longer payload costs more to copy than to write
+	maxQueued = 63 << 10             // fits one packet of loopback or of a NIC's offload; a longer queue refuses frames
 )
 
 var epoch = time.Now()
@@ -24,8 +24,9 @@ func (s *stream) Send(header transport.Header, payload []byte, more bool) bool {
 	e := s.endpoint
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if s.queue.Len() >= maxQueued {
-		if s.flush(); s.queue.Len() >= maxQueued {
+	lone := s.countInBurst()
+	if s.queue.Len()+min(len(payload), maxHeld) >= maxQueued {
+		if s.flushInBurst(); s.queue.Len() >= maxQueued {
 			s.refused = true
 			return false
 		}
@@ -33,11 +34,6 @@ func (s *stream) Send(header transport.Header, payload []byte, more bool) bool {
 	if s.mute {
 		return true
 	}
-	now := time.Since(epoch)
-	if s.burst++; now-s.lastSend > burstGap {
-		s.burst = 1
-	}
-	s.lastSend = now
 	s.enqueue(record{kindFrame, len(payload), header})
 
 	if len(payload) > maxHeld && len(s.body) == 0 {
@@ -50,9 +46,8 @@ func (s *stream) Send(header transport.Header, payload []byte, more bool) bool {
 		case more || e.polling:
 			s.enlist()
 			return true
-		case s.burst <= burstStart:
-			s.flush()
-			s.lastSend = time.Since(epoch)
+		case lone:
+			s.flushInBurst()
 		}
 	}
 	s.schedule()
@@ -60,6 +55,24 @@ func (s *stream) Send(header transport.Header, payload []byte, more bool) bool {
 }
 
 // The caller of each remaining method holds the endpoint's mu, except where it says otherwise.
+
+// countInBurst reports whether a frame should go at once. A pair does, unless the last burst was
+// long, which makes it likely that this one will be.
+func (s *stream) countInBurst() (lone bool) {
+	now := time.Since(epoch)
+	if now-s.lastSend > burstGap {
+		s.streaming, s.burst = s.burst >= longBurst, 0
+	}
+	s.lastSend = now
+	s.burst++
+	return s.burst == 1 || s.burst == 2 && !s.streaming
+}
+
+// flushInBurst keeps the time that a write takes from counting as a gap.
+func (s *stream) flushInBurst() {
+	s.flush()
+	s.lastSend = time.Since(epoch)
+}
 
 func (s *stream) enqueue(r record) {
 	s.queue.Grow(prefixSize + lineSize)

@@ -40,7 +40,8 @@ type stream struct {
 	inBacklog bool
 	inNews    bool
 	lastSend  time.Duration
-	burst     int // frames that were sent back to back
+	burst     int  // frames that were sent back to back
+	streaming bool // the burst before this one was long
 
 	inFlight bool          // the peer may not have acknowledged all that was written
 	ignored  time.Duration // for how long it has answered nothing
