@@ -192,6 +192,16 @@ func (t *Team) ReduceScatter(dst Buffer, src Blocks, op *reduce.Op) error {
 	return t.bySlabs(dst, src, op)
 }
 
+// ReduceScatterAside is ReduceScatter for a dst that lies on other ranks' blocks.
+func (t *Team) ReduceScatterAside(dst Buffer, src Blocks, op *reduce.Op) error {
+	result := borrow(dst.Size())
+	defer result.release()
+	if err := t.ReduceScatter(Bytes(result.bytes), src, op); err != nil {
+		return err
+	}
+	return Copy(dst, Bytes(result.bytes))
+}
+
 // perRank is room for one slice for each rank, kept between calls to save allocating. Whoever puts
 // a user's memory in it takes that out again.
 type perRank [][]byte

@@ -68,16 +68,16 @@ func (c *Comm) ReduceScatter(ctx context.Context, dst, src engine.Buffer, op *re
 	if isInPlace(src) {
 		length /= len(c.peers)
 	}
-	whole, out, own, fault := scattering(dst, src, length*len(c.peers), length*c.rank, length)
+	whole, out, aside, fault := scattering(dst, src, length*len(c.peers), length*c.rank, length)
 	call, fault := reduction(ledger.ReduceScatter.Of(length), op, fault)
 	team, err := c.join(ctx, call, fault)
 	if err != nil {
 		return err
 	}
-	if err = team.ReduceScatter(own, collectives.Cut(whole, length), op); err == nil {
-		err = collectives.Copy(out, own)
+	if aside {
+		return c.leave(team.ReduceScatterAside(out, collectives.Cut(whole, length), op))
 	}
-	return c.leave(err)
+	return c.leave(team.ReduceScatter(out, collectives.Cut(whole, length), op))
 }
 
 // ReduceScatterv is ReduceScatter for blocks of the given lengths in bytes.
@@ -97,7 +97,7 @@ func (c *Comm) ReduceScatterv(ctx context.Context, dst, src engine.Buffer, sizes
 		call.Bytes += size
 		call.Shape = ledger.Mix(call.Shape, uint64(size)+1)
 	}
-	whole, out, own, fault := scattering(dst, src, call.Bytes, start, sizes[c.rank])
+	whole, out, aside, fault := scattering(dst, src, call.Bytes, start, sizes[c.rank])
 	call, fault = reduction(call, op, fault)
 	team, err := c.join(ctx, call, fault)
 	if err != nil {
@@ -108,31 +108,30 @@ func (c *Comm) ReduceScatterv(ctx context.Context, dst, src engine.Buffer, sizes
 		*blocks = append(*blocks, whole.Piece(at, size))
 		at += size
 	}
-	if err = team.ReduceScatter(own, collectives.List(*blocks), op); err == nil {
-		err = collectives.Copy(out, own)
+	if aside {
+		return c.leaveLists(team.ReduceScatterAside(out, collectives.List(*blocks), op))
 	}
-	return c.leaveLists(err)
+	return c.leaveLists(team.ReduceScatter(out, collectives.List(*blocks), op))
 }
 
 // scattering checks the buffers of a ReduceScatter in which this rank's block has a start and a
-// length. The result is to be made in own and then moved to out. Those differ when out is the
-// start of the input, which holds other ranks' blocks.
-func scattering(dst, src engine.Buffer, total, start, length int) (whole, out, own collectives.Buffer, fault error) {
+// length. The result must be made aside when out is the start of the input and holds other ranks'
+// blocks. Programs count on the rest of the input staying as it is.
+func scattering(dst, src engine.Buffer, total, start, length int) (whole, out collectives.Buffer, aside bool, fault error) {
 	whole, out = viewOf(src), viewOf(dst)
 	if isInPlace(src) {
 		whole, out = out, out.Piece(0, length)
 	}
-	own = out
 	switch block := whole.Piece(start, length); {
 	case whole.Size() != total || out.Size() != length:
 		fault = fmt.Errorf("%w: the input should have %d bytes and this rank's result %d, and they have %d and %d",
 			ErrLength, total, length, whole.Size(), out.Size())
 	case out.Same(whole):
-		own = block
+		aside = start > 0
 	case overlap(dst.Bytes, src.Bytes) && !out.Same(block):
 		fault = ErrOverlap
 	}
-	return whole, out, own, cmp.Or(refuseInPlace(dst), fault)
+	return whole, out, aside, cmp.Or(refuseInPlace(dst), fault)
 }
 
 // reduction adds an operation to a call, and checks that the call's bytes are whole elements.

@@ -70,6 +70,7 @@ static void reductions(void) {
   CHECK(out[2] == sum(size, rank * N + 2));
   RUN(Reduce_scatter, Ireduce_scatter, prepare(1, 0, size * N), out, counts, MPI_INT, MPI_SUM, WORLD);
   CHECK(out[2] == sum(size, rank * N + 2));
+  for (int i = N; in_place && i < size * N; i++) CHECK(out[i] == value(rank, i));
   RUN(Scan, Iscan, prepare(1, 0, N), out, N, MPI_INT, MPI_SUM, WORLD);
   CHECK(out[2] == sum(rank + 1, 2));
   RUN(Exscan, Iexscan, prepare(1, 0, N), rank == 0 && !in_place ? NULL : out, N, MPI_INT, MPI_SUM, WORLD);
