@@ -71,6 +71,9 @@ $(LIB)/pkgconfig/gorun.pc: bindings/c/install/gorun.pc | $(GENERATED)/dispatch.g
 install: all
 	mkdir -p "$(DESTDIR)$(PREFIX)"
 	cp -RP --remove-destination $(BUILD)/bin $(BUILD)/include $(LIB) "$(DESTDIR)$(PREFIX)"
+	mkdir -p "$(DESTDIR)$(PREFIX)/share/man/man1" "$(DESTDIR)$(PREFIX)/share/bash-completion/completions"
+	$(BUILD)/bin/gorun manual >"$(DESTDIR)$(PREFIX)/share/man/man1/gorun.1"
+	$(BUILD)/bin/gorun completion bash >"$(DESTDIR)$(PREFIX)/share/bash-completion/completions/gorun"
 
 clean:
 	rm -rf $(BUILD)/bin $(BUILD)/include $(LIB) $(GENERATED)

@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"strconv"
+	"strings"
 
 	"github.com/gorun-mpi/gorun/launcher/agent"
 	"github.com/gorun-mpi/gorun/launcher/doctor"
@@ -37,6 +38,8 @@ func run(args []string) int {
 		return doctor.Main(args[1:])
 	case "status":
 		return report(showStatus(args[1:]), 1)
+	case "help":
+		return show(options.Help())
 	case "version":
 		return show(version())
 	case "manual":
@@ -79,20 +82,20 @@ func showStatus(args []string) error {
 	for _, arg := range args {
 		pid, err := strconv.Atoi(arg)
 		if err != nil {
-			return fmt.Errorf("status takes the process ids of gorun commands, and %q is none", arg)
+			return fmt.Errorf("%q is not a process id; `gorun status [PID...]` shows what the ranks of your running jobs are doing", arg)
 		}
 		pids = append(pids, pid)
 	}
 	return job.Status(pids, os.Stdout)
 }
 
-// release is set by the linker in a build that has no module version or repository to go by.
-var release string
+const release = "0.1.0"
 
+// version adds the module's own version, which names the commit, if the build recorded one.
 func version() string {
 	name := release
-	if info, ok := debug.ReadBuildInfo(); ok && name == "" {
-		name = info.Main.Version
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
+		name += " (" + info.Main.Version + ")"
 	}
 	return fmt.Sprintf("gorun %s, built with %s for %s/%s\n", name, runtime.Version(), runtime.GOOS, runtime.GOARCH)
 }

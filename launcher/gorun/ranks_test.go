@@ -45,7 +45,8 @@ var scenes = map[string]func(r rank) error{
 		r.job.Notice(fmt.Sprintf("warning: slow\nsays rank %d", r.Rank()))
 		return nil
 	},
-	"stuck": func(r rank) error { return r.wait(context.Background(), r.next()) },
+	"litter": func(r rank) error { return r.send(r.next()) },
+	"stuck":  func(r rank) error { return r.wait(context.Background(), r.next()) },
 	"patient": func(r rank) error { // all wait for longer than it takes to find a deadlock, but with a deadline
 		ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 		defer cancel()

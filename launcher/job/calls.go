@@ -57,7 +57,9 @@ func (j *job) handle(h *host, message control.Message) {
 	case *control.Lookup:
 		p.answer(message, j.cardsAround(body.Process))
 	case *control.Notice:
-		j.notice(body.Text)
+		if j.notices.admit(body.Text) {
+			j.say(body.Text)
+		}
 		p.answer(message, &control.OK{})
 	case *control.Name:
 		p.answer(message, j.services.Serve(body))
@@ -115,14 +117,6 @@ func (j *job) cardsAround(id int) *control.Cards {
 		}
 	}
 	return found
-}
-
-// notice prints a message once, however many ranks send it with the same first line.
-func (j *job) notice(text string) {
-	if headline, _, _ := strings.Cut(text, "\n"); !j.noticed[headline] {
-		j.noticed[headline] = true
-		j.say(text)
-	}
 }
 
 func (j *job) leave(p *process, call control.Message) {

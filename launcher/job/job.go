@@ -42,7 +42,7 @@ type job struct {
 	setback     *cause // the first failure that did not end it
 	failures    []*control.Failed
 	finished    []int // processes whose Leave the others have yet to hear of
-	noticed     map[string]bool
+	notices     notices
 	services    control.Directory
 	surveys     map[uint64]*survey
 	lastWave    uint64
@@ -92,7 +92,7 @@ const (
 func Run(spec Spec) int {
 	j := &job{
 		Spec: spec, began: time.Now(), over: make(chan struct{}), pool: spec.newPool(),
-		noticed: map[string]bool{}, services: control.Directory{}, surveys: map[uint64]*survey{},
+		notices: notices{}, services: control.Directory{}, surveys: map[uint64]*survey{},
 	}
 	j.ctx, j.cancel = context.WithCancel(context.Background())
 	j.abandoned, j.abandon = context.WithCancel(context.Background())
@@ -149,6 +149,9 @@ func (j *job) locked(f func()) {
 func (j *job) conclude() (status int) {
 	j.locked(func() {
 		status = j.exitStatus()
+		for _, text := range j.notices.withheld() {
+			j.say(text)
+		}
 		j.announceCause()
 		if j.timeline == nil {
 			return
