@@ -173,6 +173,8 @@ var standard = table{
 		{run: relayReduceScatter, needs: accumulating},
 		{run: slicedReduceScatter, needs: folding},
 		{run: ringReduceScatter, needs: unordered, ranks: 3},
+		{run: circulantReduceScatter, needs: unordered, bytes: 16 * kib},
+		{run: directReduceScatter, needs: unordered, when: crowded, ranks: 8},
 		{run: circulantReduceScatter, needs: unordered, bytes: 64 * kib},
 		{run: ringReduceScatter, needs: unordered},
 		{run: treesReduceScatter, needs: ordered},
