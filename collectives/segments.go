@@ -30,8 +30,7 @@ func (t *Team) bySegments(rows []row[reducer], dst, src Buffer, op *reduce.Op, r
 	if t.size == 1 {
 		return Copy(dst, src.Piece(0, dst.size))
 	}
-	plain := !dst.packed() && !src.packed()
-	if plain && src.size <= t.segmentBytes() {
+	if !dst.packed() && !src.packed() && src.size <= t.segmentBytes() {
 		return t.reduceBytes(rows, dst.bytes(), src.bytes(), op, root)
 	}
 	length := elements(t.segmentBytes(), op)

@@ -32,6 +32,11 @@ func (l *Ledger) Enter(call Call) {
 	l.Calls++
 }
 
+// Follow takes over the calls of another ledger.
+func (l *Ledger) Follow(other *Ledger) {
+	l.Calls, l.Digest, l.Recent = other.Calls, other.Digest, append(l.Recent[:0], other.Recent...)
+}
+
 // Entry returns the entry of a call, if the ledger has it.
 func (l *Ledger) Entry(number uint64) (entry Entry, ok bool) {
 	index := (number - 1) % memory

@@ -3,6 +3,7 @@ package core
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync/atomic"
 
 	"github.com/gorun-mpi/gorun/collectives"
@@ -21,6 +22,7 @@ var (
 type collectiveState struct {
 	use atomic.Int32
 
+	ledger    ledger.Ledger
 	account   *account          // nil before the first call
 	team      *collectives.Team // nil before the first call that communicates
 	messenger messenger
@@ -34,8 +36,20 @@ type collectiveState struct {
 const (
 	idle = iota
 	busy
+	lent // for a moment, to the account
 	retired
 )
+
+// claim changes use from idle, unless a call or Close has.
+func (s *collectiveState) claim(use int32) bool {
+	for !s.use.CompareAndSwap(idle, use) {
+		if now := s.use.Load(); now == busy || now == retired {
+			return false
+		}
+		runtime.Gosched()
+	}
+	return true
+}
 
 // enter begins a collective call whose arguments have been checked. If it succeeds, leave must follow.
 func (c *Comm) enter(call ledger.Call) error {
@@ -43,17 +57,20 @@ func (c *Comm) enter(call ledger.Call) error {
 	if c.closed.Load() {
 		return errCommClosed
 	}
-	if !s.use.CompareAndSwap(idle, busy) {
+	if !s.use.CompareAndSwap(idle, busy) && !s.claim(busy) {
 		return ErrBusy
 	}
 	if s.account == nil {
 		s.account = c.rt.openAccount(c)
 	}
-	if err := s.account.enter(call); err != nil {
-		c.vacate()
-		return err
+	if s.ledger.Enter(call); !s.account.watched.Load() {
+		return nil
 	}
-	return nil
+	err := s.account.admit()
+	if err != nil {
+		c.vacate()
+	}
+	return err
 }
 
 // join is enter for a call that communicates.
@@ -120,7 +137,10 @@ func (c *Comm) leave(err error) error {
 }
 
 func (c *Comm) vacate() {
-	c.collective.use.Store(idle)
+	a := c.collective.account
+	if c.collective.use.Store(idle); a.watched.Load() {
+		a.review()
+	}
 	if c.closed.Load() {
 		_ = c.closeCollective() // Close found it busy, and has returned
 	}
@@ -137,7 +157,13 @@ func (c *Comm) failCall(call ledger.Call, cause error) error {
 // closeCollective releases the board, and has the rank's calls compared with its neighbour's.
 func (c *Comm) closeCollective() error {
 	s := &c.collective
-	if !s.use.CompareAndSwap(idle, retired) || s.account == nil {
+	if !s.claim(retired) {
+		return nil
+	}
+	if s.account == nil {
+		if c.Revoked() {
+			c.rt.forgetAccount(c.rt.accountOf(c.context))
+		}
 		return nil
 	}
 	s.account.close()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gorun-mpi/gorun/collectives/ledger"
@@ -24,12 +25,17 @@ type account struct {
 	rt      *Runtime
 	context uint64
 
+	// While this is set, calls bring the account up to date. Otherwise they take no lock.
+	// It is stored before the state is found busy, and loaded after the state is made idle.
+	watched atomic.Bool
+
 	mutex   sync.Mutex
-	own     ledger.Ledger    // the rank's call in progress may read it without the mutex
-	peers   []transport.Peer // nil until this rank has made a call
-	heard   *report          // the previous rank's latest
-	relayed uint64           // the latest stall that the next rank has been told of
-	sleeper uint64           // the latest call that has slept
+	state   *collectiveState // nil until this rank has made a call
+	own     ledger.Ledger    // a copy of its ledger, which may lag
+	peers   []transport.Peer
+	heard   *report // the previous rank's latest
+	relayed uint64  // the latest stall that the next rank has been told of
+	sleeper uint64  // the latest call that has slept
 	timer   *time.Timer
 	broken  *breakage
 	seen    bool // a call has returned it
@@ -45,17 +51,47 @@ type report struct {
 	from transport.Peer
 }
 
-// enter records a call, unless the communicator is broken.
-func (a *account) enter(call ledger.Call) error {
-	a.mutex.Lock()
-	if a.broken == nil {
-		if a.own.Enter(call); a.heard != nil && a.own.Calls >= a.heard.Ledger.Calls {
-			a.audit()
-		}
+// catchUp copies the ledger, for a caller that owns the state.
+func (a *account) catchUp() {
+	if !a.own.Closed {
+		a.own.Follow(&a.state.ledger)
 	}
-	err := a.refusal()
-	a.mutex.Unlock()
-	return err
+}
+
+// tryCatchUp is catchUp for others. A call under way will do it before it sleeps or leaves.
+func (a *account) tryCatchUp() {
+	switch s := a.state; {
+	case s == nil:
+	case s.use.CompareAndSwap(idle, lent):
+		a.catchUp()
+		s.use.Store(idle)
+	case s.use.Load() == retired:
+		a.catchUp()
+	}
+}
+
+// admit is how a call begins on a watched account. It fails if the communicator is broken.
+func (a *account) admit() error {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	a.catchUp()
+	a.attend()
+	return a.refusal()
+}
+
+// review is how a call ends on a watched account.
+func (a *account) review() {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	a.tryCatchUp()
+	a.attend()
+}
+
+func (a *account) attend() {
+	if a.broken == nil && a.heard != nil && a.own.Calls >= a.heard.Ledger.Calls {
+		a.audit()
+	}
+	a.watched.Store(a.heard != nil || a.broken != nil)
 }
 
 func (a *account) refusal() error {
@@ -70,7 +106,7 @@ func (a *account) refusal() error {
 func (a *account) sleeping() {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	if a.sleeper == a.own.Calls {
+	if a.catchUp(); a.sleeper == a.own.Calls {
 		return
 	}
 	if a.sleeper = a.own.Calls; a.timer == nil {
@@ -108,6 +144,7 @@ func (a *account) reportToNext(stall uint64) {
 func (a *account) show(rank int) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
+	a.catchUp()
 	a.rt.signal(a.peers[rank], signal{Context: a.context, Report: &report{Ledger: a.own, Rank: rank, Aside: true}})
 }
 
@@ -118,7 +155,8 @@ func (a *account) hear(r *report) {
 	if a.peers == nil {
 		a.own.Rank = r.Rank
 	}
-	if r.Aside {
+	a.watched.Store(true)
+	if a.tryCatchUp(); r.Aside {
 		a.compare(r)
 		return
 	}
@@ -158,6 +196,7 @@ func (a *account) close() {
 	if a.own.Closed {
 		return
 	}
+	a.tryCatchUp()
 	if a.own.Closed = true; a.timer != nil {
 		a.timer.Stop()
 	}
@@ -225,6 +264,7 @@ func (a *account) breakHere(b *breakage) bool {
 	if a.broken != nil {
 		return false
 	}
+	a.watched.Store(true)
 	// Later calls were not cancelled themselves, so their errors must not say that they were.
 	if a.broken = (&breakage{Causes: b.Causes, Text: b.Text}); b.Causes&byFailure != 0 {
 		a.broken = b

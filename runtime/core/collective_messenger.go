@@ -33,7 +33,7 @@ type transfer struct {
 	rank, size int
 }
 
-func (m *messenger) number() uint64 { return m.comm.collective.account.own.Calls }
+func (m *messenger) number() uint64 { return m.comm.collective.ledger.Calls }
 
 func (m *messenger) envelope(source int) engine.Envelope {
 	return engine.Envelope{Context: m.comm.context | 1, Source: int32(source), Note: engine.Note(m.call.Stamp(m.number()))}
@@ -103,7 +103,7 @@ func (m *messenger) verify(status *engine.Status, t transfer) error {
 			"%v: in %v, rank %d sends %d bytes and rank %d expects %d", ErrMismatch, m.call, t.rank, status.Size, m.comm.rank, t.size)}
 	}
 	number := stamp.Number(current)
-	own, _ := m.comm.collective.account.own.Entry(number)
+	own, _ := m.comm.collective.ledger.Entry(number)
 	if own.Digest != 0 && own.Call.Stamp(number) != stamp {
 		return disputed(ledger.Differ(number, m.comm.rank, own.Call, t.rank, stamp.Call()))
 	}
@@ -139,7 +139,7 @@ type boardHost struct {
 	everyone bool // the communicator has all of the world's ranks on this host
 }
 
-func (h *boardHost) Digest() uint64      { return h.comm.collective.account.own.Digest }
+func (h *boardHost) Digest() uint64      { return h.comm.collective.ledger.Digest }
 func (h *boardHost) Nudge(rank int)      { h.comm.rt.engine.Nudge(h.comm.peers[rank]) }
 func (h *boardHost) Crowded() bool       { return h.comm.rt.info.Crowded }
 func (h *boardHost) Held() *atomic.Int64 { return &h.comm.rt.collectives.held }

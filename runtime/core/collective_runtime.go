@@ -46,7 +46,7 @@ func (rt *Runtime) openAccount(c *Comm) *account {
 	a := rt.accountOf(c.context)
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	a.own.Rank, a.peers = c.rank, c.peers
+	a.own.Rank, a.peers, a.state = c.rank, c.peers, &c.collective
 	return a
 }
 

@@ -70,4 +70,4 @@ func (c *Comm) twin(kind ledger.Kind) (*Comm, error) {
 }
 
 // callContext returns a context that belongs to the collective call under way.
-func (c *Comm) callContext() uint64 { return deriveContext(c.context, c.collective.account.own.Calls) }
+func (c *Comm) callContext() uint64 { return deriveContext(c.context, c.collective.ledger.Calls) }
