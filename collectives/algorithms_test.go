@@ -28,6 +28,9 @@ func TestEveryAlgorithm(t *testing.T) {
 	force(t, "Allgather", func(t *table) *[]row[gatherer] { return &t.allgather }, (*trial).allgather, inBlocks)
 	force(t, "Scatter", func(t *table) *[]scatterRow { return &t.scatter }, (*trial).scatter, inBlocks)
 	force(t, "Alltoall", func(t *table) *[]alltoallRow { return &t.alltoall }, (*trial).alltoall, inBlocks)
+	force(t, "Gatherv", func(t *table) *[]row[gatherer] { return &t.gatherv }, (*trial).gather, inBlocks)
+	force(t, "Scatterv", func(t *table) *[]scatterRow { return &t.scatterv }, (*trial).scatter, inBlocks)
+	force(t, "Alltoallv", func(t *table) *[]alltoallRow { return &t.alltoallv }, (*trial).alltoall, inBlocks)
 	force(t, "Reduce", func(t *table) *[]row[reducer] { return &t.reduce }, (*trial).reduce, reducing)
 	force(t, "Allreduce", func(t *table) *[]row[reducer] { return &t.allreduce }, (*trial).allreduce, reducing)
 	force(t, "Scan", func(t *table) *[]row[reducer] { return &t.scan }, (*trial).scan, reducing)
@@ -196,6 +199,25 @@ func TestTheTableAsItIs(t *testing.T) {
 				return nil
 			})
 		})
+	}
+}
+
+func TestAlltoallvOfOneLongBlock(t *testing.T) {
+	const p, long = 4, 100_000
+	ranks := run(t, p, options{hosts: oneHost}, func(team *Team) error {
+		dst, src := make([]Buffer, p), make([]Buffer, p)
+		trial := newTrial(team, long, 0)
+		var want []byte
+		switch team.rank {
+		case 1:
+			src[2] = trial.holding(data(1, 2, long))
+		case 2:
+			dst[1], want = trial.blank(long), data(1, 2, long)
+		}
+		return trial.expect(team.Alltoallv(dst, src), dst[1], want)
+	})
+	if ranks[1].bytesSent < long {
+		t.Error("it went through the board, in steps that every rank had to take")
 	}
 }
 

@@ -1,5 +1,7 @@
 package collectives
 
+import "math"
+
 // The algorithms here move data through the board, a piece at a time: one copy in, and one copy
 // out for each rank that wants them. Packers work straight on the board's memory.
 
@@ -116,8 +118,11 @@ const leastSwap = 4 << 10
 // boardAlltoall has each rank post a piece for each of its partners, and then take theirs. The
 // pieces that it takes replace those that it posted, so it works in place.
 // Cost: one step for each piece, or several if the ranks are many.
-func boardAlltoall(t *Team, dst, src Blocks) error {
-	b, n, others := t.board, src.block, t.size-1
+func boardAlltoall(t *Team, dst, src Blocks) error { return t.swapAll(&dst, &src, src.block) }
+
+// swapAll trades blocks of which none that travels is longer than n.
+func (t *Team) swapAll(dst, src *Blocks, n int) error {
+	b, others := t.board, t.size-1
 	room := b.Room(t.size)
 	length, turns := n, t.size
 	if n*others > min(room, swapBytes) {
@@ -128,12 +133,12 @@ func boardAlltoall(t *Team, dst, src Blocks) error {
 	}
 	for at := 0; at == 0 || at < n; at += max(length, 1) {
 		for first := 0; first < t.size; first += turns {
-			if err := t.swapOnBoard(&dst, &src, at, min(length, n-at), first, min(first+turns, t.size)); err != nil {
+			if err := t.swapOnBoard(dst, src, at, min(length, n-at), first, min(first+turns, t.size)); err != nil {
 				return err
 			}
 		}
 	}
-	return nil
+	return Copy(dst.At(t.rank).Piece(n, math.MaxInt), src.At(t.rank).Piece(n, math.MaxInt))
 }
 
 // swapOnBoard trades one piece of a block with the partner of each turn from first to before end.
@@ -153,7 +158,7 @@ func (t *Team) swapOnBoard(dst, src *Blocks, at, length, first, end int) error {
 	own := b.Part(step, t.rank)
 	for turn := first; turn < end; turn++ {
 		if partner := t.partner(turn); partner != t.rank {
-			if err := src.whole.Pack(slot(own, t.rank, turn), partner*src.block+at); err != nil {
+			if err := src.At(partner).Pack(slot(own, t.rank, turn), at); err != nil {
 				return err
 			}
 		}
@@ -169,7 +174,7 @@ func (t *Team) swapOnBoard(dst, src *Blocks, at, length, first, end int) error {
 	}
 	for turn := first; turn < end; turn++ {
 		if partner := t.partner(turn); partner != t.rank {
-			if err := dst.whole.Unpack(slot(b.Part(step, partner), partner, turn), partner*dst.block+at); err != nil {
+			if err := dst.At(partner).Unpack(slot(b.Part(step, partner), partner, turn), at); err != nil {
 				return err
 			}
 		}

@@ -18,6 +18,9 @@ type Group interface {
 
 	// Wait ends everything that was started. Even after an error, no buffer is touched again.
 	Wait() error
+
+	// Abandon is Wait for a call that has failed: it ends what was started, and returns the cause.
+	Abandon(cause error) error
 }
 
 // subgroup is some of a group's ranks, numbered from zero.

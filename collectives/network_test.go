@@ -152,6 +152,8 @@ func (e *endpoint) Wait() (err error) {
 	return err
 }
 
+func (e *endpoint) Abandon(cause error) error { return cause }
+
 func (e *endpoint) take(from int) *message {
 	e.inbox.Lock()
 	defer e.inbox.Unlock()

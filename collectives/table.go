@@ -73,9 +73,9 @@ type (
 type table struct {
 	barrier                         []barrierRow
 	bcast                           []bcastRow
-	gather, allgather               []row[gatherer]
-	scatter                         []scatterRow
-	alltoall                        []alltoallRow
+	gather, gatherv, allgather      []row[gatherer]
+	scatter, scatterv               []scatterRow
+	alltoall, alltoallv             []alltoallRow
 	reduce, allreduce, scan, exscan []row[reducer]
 	reduceScatter                   []reduceScatterRow
 }
@@ -111,10 +111,18 @@ var standard = table{
 		{run: treeGather, needs: even, bytes: 1 * kib},
 		{run: directGather},
 	},
+	gatherv: []row[gatherer]{
+		{run: boardGatherv, needs: shared},
+		{run: directGather},
+	},
 	scatter: []scatterRow{
 		{run: boardScatter, needs: shared},
 		{run: directScatter, ranks: 8},
 		{run: treeScatter, bytes: 1 * kib},
+		{run: directScatter},
+	},
+	scatterv: []scatterRow{
+		{run: boardScatterv, needs: shared},
 		{run: directScatter},
 	},
 	allgather: []row[gatherer]{
@@ -132,6 +140,10 @@ var standard = table{
 		{run: pairwiseAlltoall, ranks: 3},
 		{run: starAlltoall, when: crowded, ranks: 8, total: 16 * kib},
 		{run: bruckAlltoall, bytes: 1 * kib},
+		{run: pairwiseAlltoall},
+	},
+	alltoallv: []alltoallRow{
+		{run: boardAlltoallv, needs: shared},
 		{run: pairwiseAlltoall},
 	},
 	reduce: []row[reducer]{
@@ -187,8 +199,8 @@ var standard = table{
 		{run: widened(func(t *table) []row[reducer] { return t.scan })},
 	},
 	exscan: []row[reducer]{
-		{run: flatExscan, needs: folding, ranks: 8},
 		{run: flatExscan, needs: folding, total: 32 * kib},
+		{run: chainExscan, needs: folding | ordered},
 		{run: doublingExscan, needs: ordered},
 		{run: widened(func(t *table) []row[reducer] { return t.exscan })},
 	},

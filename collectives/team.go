@@ -90,7 +90,7 @@ func (t *Team) Gather(dst, src Buffer, root int) error {
 
 // Gatherv is Gather for blocks whose lengths only the root knows.
 func (t *Team) Gatherv(dst []Buffer, src Buffer, root int) error {
-	return directGather(t, List(dst), src, root)
+	return t.gather(t.table.gatherv, List(dst), src, root, 0, 0)
 }
 
 // Allgather puts each rank's src in its block of every rank's dst.
@@ -117,37 +117,45 @@ func (t *Team) gather(rows []row[gatherer], dst Blocks, src Buffer, root, bytes 
 
 // Scatter puts each block of the root's src in that rank's dst.
 func (t *Team) Scatter(dst, src Buffer, root int) error {
-	if t.size == 1 {
-		return Copy(dst, src)
-	}
-	run, err := choose(t, t.table.scatter, dst.size, 0)
-	if err != nil {
-		return err
-	}
-	return run(t, dst, Cut(src, dst.size), root)
+	return t.scatter(t.table.scatter, dst, Cut(src, dst.size), root, dst.size)
 }
 
 // Scatterv is Scatter for blocks whose lengths only the root knows.
 func (t *Team) Scatterv(dst Buffer, src []Buffer, root int) error {
-	return directScatter(t, dst, List(src), root)
+	return t.scatter(t.table.scatterv, dst, List(src), root, 0)
+}
+
+func (t *Team) scatter(rows []scatterRow, dst Buffer, src Blocks, root, bytes int) error {
+	if t.size == 1 {
+		return Copy(dst, src.At(0))
+	}
+	run, err := choose(t, rows, bytes, 0)
+	if err != nil {
+		return err
+	}
+	return run(t, dst, src, root)
 }
 
 // Alltoall puts block j of rank i's src in block i of rank j's dst, which may be src.
 func (t *Team) Alltoall(dst, src Buffer) error {
-	if t.size == 1 {
-		return Copy(dst, src)
-	}
 	block := src.size / t.size
-	run, err := choose(t, t.table.alltoall, block, 0)
-	if err != nil {
-		return err
-	}
-	return run(t, Cut(dst, block), Cut(src, block))
+	return t.alltoall(t.table.alltoall, Cut(dst, block), Cut(src, block), block)
 }
 
 // Alltoallv is Alltoall for blocks whose lengths only their senders and receivers know.
 func (t *Team) Alltoallv(dst, src []Buffer) error {
-	return pairwiseAlltoall(t, List(dst), List(src))
+	return t.alltoall(t.table.alltoallv, List(dst), List(src), 0)
+}
+
+func (t *Team) alltoall(rows []alltoallRow, dst, src Blocks, bytes int) error {
+	if t.size == 1 {
+		return Copy(dst.At(0), src.At(0))
+	}
+	run, err := choose(t, rows, bytes, 0)
+	if err != nil {
+		return err
+	}
+	return run(t, dst, src)
 }
 
 // Reduce combines the ranks' src into the root's dst, which may be its src.

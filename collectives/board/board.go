@@ -141,6 +141,11 @@ func (b *Board) Part(s *Step, member int) []byte {
 	return b.memory[at : at+s.size]
 }
 
+// Cell returns the bytes that travel with a member's post, in a step whose parts are too long to.
+func (b *Board) Cell(s *Step, member int) []byte {
+	return b.memory[s.cells+member*depth*line:][:Inline]
+}
+
 // Post announces that this member has reached a phase of a step.
 func (b *Board) Post(s *Step, phase int) { b.PostFor(s, b.member, phase) }
 

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/gorun-mpi/gorun/collectives"
 	"github.com/gorun-mpi/gorun/collectives/ledger"
 	"github.com/gorun-mpi/gorun/transport"
 )
@@ -229,6 +230,8 @@ func (a *account) abandon(call ledger.Call, err error) error {
 	b, described := errors.AsType[*breakage](err)
 	switch {
 	case described:
+	case errors.As(err, new(*collectives.LengthError)):
+		b = &breakage{Causes: byMismatch | byLength, Text: fmt.Sprintf("%v: in %v, %v", ErrMismatch, call, err)}
 	case errors.Is(err, ErrRankFailed):
 		b = &breakage{Causes: byFailure, Text: err.Error(), local: err}
 	case errors.Is(err, ErrRankFinished):

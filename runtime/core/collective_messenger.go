@@ -66,6 +66,9 @@ func (m *messenger) Receive(from int, into collectives.Buffer) {
 
 // Wait breaks the communicator at the first error, which is what ends the remaining transfers.
 func (m *messenger) Wait() (first error) {
+	if len(m.sends)+len(m.receives) == 0 {
+		return nil
+	}
 	note := func(rank int, err error) {
 		if err != nil && first == nil {
 			if errors.Is(err, ErrRankFinished) && !errors.Is(err, ErrBroken) {
@@ -92,6 +95,12 @@ func (m *messenger) Wait() (first error) {
 	return first
 }
 
+func (m *messenger) Abandon(cause error) error {
+	cause = m.comm.collective.account.abandon(m.call, cause)
+	_ = m.Wait() // the transfers end for the same cause
+	return cause
+}
+
 // verify checks that a message belongs to this call.
 func (m *messenger) verify(status *engine.Status, t transfer) error {
 	stamp, current := ledger.Stamp(status.Note), m.number()
@@ -99,8 +108,7 @@ func (m *messenger) verify(status *engine.Status, t transfer) error {
 		if status.Size == t.size {
 			return nil
 		}
-		return &breakage{Causes: byMismatch | byLength, Text: fmt.Sprintf(
-			"%v: in %v, rank %d sends %d bytes and rank %d expects %d", ErrMismatch, m.call, t.rank, status.Size, m.comm.rank, t.size)}
+		return &collectives.LengthError{From: t.rank, To: m.comm.rank, Sent: status.Size, Expected: t.size}
 	}
 	number := stamp.Number(current)
 	own, _ := m.comm.collective.ledger.Entry(number)
