@@ -28,7 +28,7 @@ type counter struct {
 type layout struct {
 	memory []byte
 
-	hot      *hotLine        // for a pair
+	slots    []slot          // for a pair
 	sleepers *counter        // how many members are asleep; they all write it
 	finished []counter       // for each member, the steps that it will not touch again
 	tallies  []counter       // arrivals at each meeting point; anyone adds, and the last resets
@@ -49,9 +49,10 @@ func Size(members, ring int) int {
 // carve lays a board out in page-aligned memory.
 func carve(memory []byte, members int) layout {
 	rest := memory[2*line+members*depth*line:]
+	whole := memory
 	return layout{
-		memory:   memory,
-		hot:      (*hotLine)(unsafe.Pointer(&memory[0])),
+		memory:   whole,
+		slots:    take[slot](&memory, 4),
 		cells:    2 * line,
 		sleepers: &take[counter](&rest, 1)[0],
 		finished: take[counter](&rest, members),

@@ -8,10 +8,10 @@ const Word = 8
 // Both is the speaker of a trade in which both members speak.
 const Both = -1
 
-// A hotLine is one cache line through which a pair trades. The trip that brings a member the
-// other's word also brings the right to write its next, so a trade costs half of what a step does.
+// A pair trades through one cache line, of four slots. The trip that brings a member the other's
+// word also brings the right to write its next, so a trade can cost half of what a step does.
 // Each member writes its own two slots in turn: first the word, and then the stamp.
-type hotLine [2][2]struct {
+type slot struct {
 	word  [Word]byte
 	stamp atomic.Uint64
 }
@@ -46,14 +46,14 @@ func (b *Board) Trade(speaker int) ([]byte, error) {
 	p.trades++
 	stamp := b.host.Digest() + p.trades
 	if speaks {
-		slot := &b.hot[own][p.spoken[own]%2]
+		slot := &b.slots[2*own+int(p.spoken[own]%2)]
 		p.spoken[own]++
 		p.unread[own]++
 		slot.word = p.said
 		b.publish(&slot.stamp, stamp)
 	}
 	if listens {
-		slot := &b.hot[other][p.spoken[other]%2]
+		slot := &b.slots[2*other+int(p.spoken[other]%2)]
 		p.spoken[other]++
 		p.unread[other]++
 		if !speaks || slot.stamp.Load() != stamp {

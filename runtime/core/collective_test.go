@@ -180,6 +180,9 @@ func TestACancelledCollectiveBreaksItsCommunicatorOnly(t *testing.T) {
 			if err := world.Barrier(t.Context()); err != nil {
 				return err
 			}
+			if c.Rank() == 3 {
+				_ = c.Barrier(t.Context()) // the others did enter it, so it succeeds if it outruns the news
+			}
 			if err := c.Barrier(t.Context()); !errors.Is(err, core.ErrBroken) || errors.Is(err, context.Canceled) {
 				return fmt.Errorf("the next Barrier gives %w", err)
 			}

@@ -20,8 +20,8 @@ var (
 // Barrier returns once every rank has called it.
 //
 // Like every collective, it must be called by all ranks of c, in the same order as their other
-// collectives on c, and by one goroutine at a time. If ctx ends while it waits, it fails on all
-// ranks, as does every later collective on c.
+// collectives on c, and by one goroutine at a time. If ctx ends while it waits, it fails on every
+// rank that it keeps waiting, and so do all later collectives on c.
 func Barrier(ctx context.Context, c *Comm) error { return c.core().Barrier(ctx) }
 
 // Bcast copies the root's buf to every other rank's, which must be as long.
