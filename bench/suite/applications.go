@@ -52,7 +52,7 @@ func (c *contest) hpcc() ([]entrant, error) {
 			return 0, err
 		}
 		rows := min(c.size/2, 2)
-		input := strings.NewReplacer("{order}", pick(c.effort, "400", "1000", "3000"),
+		input := strings.NewReplacer("{order}", pick(c.effort, "400", "2000", "4000"),
 			"{rows}", fmt.Sprint(rows), "{columns}", fmt.Sprint(c.size/rows)).Replace(string(template))
 		if err := os.WriteFile(filepath.Join(folder, "hpccinf.txt"), []byte(input), 0o644); err != nil {
 			return 0, err
@@ -86,7 +86,7 @@ func checkHPCC(output string, ranks int) error {
 func (c *contest) lammps() ([]entrant, error) {
 	return c.sameBinary("/usr/bin/lmp", "lammps", func(command []string) (float64, error) {
 		output, err := c.execute("", append(command, "-in", c.inSource("bench/inputs/melt.lammps"),
-			"-log", "none", "-var", "steps", pick(c.effort, "20", "300", "3000")))
+			"-log", "none", "-var", "steps", pick(c.effort, "20", "600", "3000")))
 		if err != nil {
 			return 0, err
 		}

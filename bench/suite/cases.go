@@ -113,7 +113,7 @@ func copiedCases(c *contest) []workload {
 }
 
 func longMessages(c *contest) []workload {
-	return c.within(64*mib, cross("pingpong", mib, 4*mib, 12345672, 64*mib))
+	return c.within(256*mib, cross("pingpong", mib, 4*mib, 12345672, 64*mib))
 }
 
 func features(c *contest) []workload {

@@ -52,7 +52,7 @@ func (c *contest) hold(position func() string) {
 	}
 	rounds := make([][]figures, len(entrants))
 	failed := make([]bool, len(entrants))
-	for round := range cmp.Or(c.rounds, pick(c.effort, 1, c.part.rounds, max(c.part.rounds, 3))) {
+	for round := range c.roundCount() {
 		for i, e := range entrants {
 			if failed[i] {
 				continue
@@ -73,6 +73,14 @@ func (c *contest) hold(position func() string) {
 	for _, w := range c.workloads {
 		c.report.record(newResult(c.part.name, c.size, w, entrants, rounds))
 	}
+}
+
+func (c *contest) roundCount() int {
+	several := max(c.part.rounds, 3)
+	if c.size == 2 { // a pair's times depend on where its two CPUs happen to be
+		return cmp.Or(c.rounds, pick(c.effort, 1, several, several))
+	}
+	return cmp.Or(c.rounds, pick(c.effort, 1, c.part.rounds, several))
 }
 
 func (c *contest) failed(e entrant, err error) {

@@ -152,11 +152,12 @@ type network map[family]string
 
 const (
 	openMPIShared = "--oversubscribe --mca pml ob1 --mca btl self,vader"
-	mpichOverOFI  = "-genv MPIR_CVAR_NOLOCAL 1 -genv MPIR_CVAR_CH4_NETMOD ofi -genv FI_PROVIDER tcp -genv FI_TCP_IFACE lo"
+	mpichBound    = "-bind-to core" // as Open MPI does unasked
+	mpichOverOFI  = mpichBound + " -genv MPIR_CVAR_NOLOCAL 1 -genv MPIR_CVAR_CH4_NETMOD ofi -genv FI_PROVIDER tcp -genv FI_TCP_IFACE lo"
 )
 
 var (
-	sharedMemory = network{openMPI: openMPIShared}
+	sharedMemory = network{openMPI: openMPIShared, mpich: mpichBound}
 	// Open MPI would otherwise pin all the threads of a rank to one core, and have them spin against each other.
 	unbound  = network{openMPI: openMPIShared + " --bind-to none --mca mpi_yield_when_idle 1"}
 	loopback = network{

@@ -7,7 +7,7 @@ type part struct {
 	name, about string
 	ranks       []int
 	moreRanks   []int // in a full run
-	rounds      int   // in a usual run
+	rounds      int   // in a usual run, where two ranks get at least three
 	featured    bool  // its figures belong in the summary
 	cases       func(*contest) []workload
 	entrants    func(*contest) ([]entrant, error)
@@ -34,7 +34,7 @@ var parts = []part{
 		ranks: []int{2}, rounds: 3, featured: true, cases: longMessages, entrants: (*contest).allocated,
 	}, {
 		name: "threads", about: "Four goroutines or threads a rank, sending at once",
-		ranks: []int{2}, rounds: 1, cases: fixed("threads", 8, 1000), entrants: over(unbound),
+		ranks: []int{2}, rounds: 1, cases: fixed("threads", 8, 200), entrants: over(unbound),
 	}, {
 		name: "features", about: "Overlap with computing, strided types and Split",
 		ranks: []int{2, 8}, moreRanks: []int{5}, rounds: 1, cases: features, entrants: over(sharedMemory),

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"bytes"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -22,6 +23,8 @@ type sample struct {
 	Large    uint64
 	Single   float32
 	Floats   []float64
+	Singles  []float32
+	Counts   []int32
 	Raw      []byte
 	Grid     [2][2]int16
 	ByNumber map[int][]string
@@ -31,7 +34,7 @@ type sample struct {
 
 func roundTrip[T any](t rapid.TB, v T) {
 	t.Helper()
-	data, err := encode(v)
+	data, err := encode(new(bytes.Buffer), v)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -61,7 +64,7 @@ func TestTheFormatIsPlainMessagePack(t *testing.T) {
 		X    int `msgpack:"x"`
 		Tail []float64
 	}
-	data, err := encode(point{-1, []float64{1}})
+	data, err := encode(new(bytes.Buffer), point{-1, []float64{1}})
 	if want := "82" + "a178" + "ff" + "a45461696c" + "91cb3ff0000000000000"; err != nil || hex.EncodeToString(data) != want {
 		t.Errorf("got %x, %v; want %s", data, err, want)
 	}
@@ -87,7 +90,7 @@ func TestWhatCannotTravelIsRefused(t *testing.T) {
 		"[]interface {} contains itself":              selfish,
 		"no room":                                     make([]struct{}, 1<<32),
 	} {
-		if _, err := encode(v); !errors.Is(err, ErrEncode) || !strings.Contains(err.Error(), want) {
+		if _, err := encode(new(bytes.Buffer), v); !errors.Is(err, ErrEncode) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -100,8 +103,15 @@ func TestDepthIsLimited(t *testing.T) {
 		chain = &link{chain}
 	}
 	roundTrip(t, chain)
-	if _, err := encode(&link{chain}); !errors.Is(err, errTooDeep) {
+	if _, err := encode(new(bytes.Buffer), &link{chain}); !errors.Is(err, errTooDeep) {
 		t.Errorf("encoding gave %v", err)
+	}
+	var boxes any
+	for range maxDepth + 2 {
+		boxes = [1]any{boxes}
+	}
+	if _, err := encode(new(bytes.Buffer), boxes); !errors.Is(err, errTooDeep) {
+		t.Errorf("encoding interfaces gave %v", err)
 	}
 	if _, err := decode[any]([]byte(strings.Repeat("\x91", 2*maxDepth))); !errors.Is(err, errTooDeep) {
 		t.Errorf("decoding gave %v", err)
@@ -109,7 +119,7 @@ func TestDepthIsLimited(t *testing.T) {
 }
 
 func converted[T any](v any) string {
-	data, err := encode(v)
+	data, err := encode(new(bytes.Buffer), v)
 	if err != nil {
 		return err.Error()
 	}
@@ -131,6 +141,9 @@ func TestOtherTypesLoseNothing(t *testing.T) {
 		{converted[int64](uint64(1 << 63)), "9223372036854775808 does not fit in int64"},
 		{converted[float64](1<<53 + 1), "9007199254740993 does not fit in float64"},
 		{converted[float32](1e300), "1e+300 does not fit in float32"},
+		{converted[[]int32]([]int{1, 1 << 31}), "2147483648 does not fit in int32"},
+		{converted[[]int]([]uint64{1 << 63}), "9223372036854775808 does not fit in int"},
+		{converted[sample](msgpack.RawMessage("\x82\xa4Flag\xc3\xa4Flag\xc2")), "got the field Flag twice"},
 		{converted[int](nil), "got nil where int belongs"},
 		{converted[[2]int]([]int{1, 2, 3}), "got 3 elements where [2]int belongs"},
 		{converted[sample](map[string]int{"Extra": 1}), `value.sample has no field "Extra"`},
@@ -144,10 +157,61 @@ func TestOtherTypesLoseNothing(t *testing.T) {
 	}
 }
 
-// Whatever decodes must encode again, and nothing may panic.
+func TestBulkIntegersAreThoseOfTheLibrary(t *testing.T) {
+	type slow []int64 // has no short cut
+	var edges []int64
+	for shift := range 64 {
+		edges = append(edges, 1<<shift-1, 1<<shift, -1<<shift, -1<<shift-1)
+	}
+	quick, _ := encode(new(bytes.Buffer), edges)
+	if plain, _ := encode(new(bytes.Buffer), slow(edges)); !bytes.Equal(quick, plain) {
+		t.Errorf("got %x, want %x", quick, plain)
+	}
+	roundTrip(t, edges)
+}
+
+func TestAResultOutlivesItsMessage(t *testing.T) {
+	data, _ := encode(new(bytes.Buffer), []any{[]byte("bytes"), "text"})
+	got, err := decode[any](data)
+	if clear(data); err != nil || fmt.Sprintf("%s", got) != "[bytes text]" {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func BenchmarkRoundTrip(b *testing.B) {
+	words, integers := map[string]int{}, make([]int, 1000)
+	for i := range integers {
+		words[fmt.Sprint("word", i)], integers[i] = i, i*i
+	}
+	benchmark(b, "floats", make([]float64, 1000))
+	benchmark(b, "integers", integers)
+	benchmark(b, "words", words)
+	benchmark(b, "structs", make([]struct{ X, Y, Mass float64 }, 1000))
+}
+
+func benchmark[T any](b *testing.B, name string, v T) {
+	b.Run(name, func(b *testing.B) {
+		for output := new(bytes.Buffer); b.Loop(); output.Reset() {
+			data, _ := encode(output, v)
+			if _, err := decode[T](data); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+	b.Run(name+"/library", func(b *testing.B) {
+		for b.Loop() {
+			data, _ := msgpack.Marshal(v)
+			if err := msgpack.Unmarshal(data, new(T)); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+}
+
+// Whatever decodes must encode again, a short cut must change nothing, and nothing may panic.
 func FuzzDecode(f *testing.F) {
-	for _, v := range []any{sample{Floats: []float64{1}, Next: &sample{}}, []any{time.Unix(1, 1), "a", 1.5}} {
-		data, _ := encode(v)
+	for _, v := range []any{sample{Floats: []float64{1}, Next: &sample{}}, []any{time.Unix(1, 1), "a", 1.5}, []int{1, -200, 70000}} {
+		data, _ := encode(new(bytes.Buffer), v)
 		f.Add(data)
 	}
 	f.Add([]byte("\xdd\xff\xff\xff\xff"))
@@ -155,7 +219,12 @@ func FuzzDecode(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		asSample, _ := decode[sample](data)
 		asAny, _ := decode[any](data)
-		if _, err := encode([]any{asSample, asAny}); err != nil {
+		type slow []int32
+		quick, quickErr := decode[[]int32](data)
+		if plain, err := decode[slow](data); !reflect.DeepEqual(slow(quick), plain) || (err == nil) != (quickErr == nil) {
+			t.Errorf("got %v, %v; want %v, %v", quick, quickErr, plain, err)
+		}
+		if _, err := encode(new(bytes.Buffer), []any{asSample, asAny}); err != nil {
 			t.Fatal(err)
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/gorun-mpi/gorun/runtime/mpi"
 )
@@ -17,10 +18,15 @@ const failureMark = 0xc1
 
 // A call is one rank's part in a collective. It remembers the first value that went wrong.
 type call struct {
+	*scratch
 	comm    *mpi.Comm
 	name    string
 	root    int
 	failure error
+}
+
+func begin(c *mpi.Comm, name string, root int) *call {
+	return &call{scratch: borrow(), comm: c, name: name, root: root}
 }
 
 func (k *call) fail(cause error) {
@@ -36,7 +42,7 @@ func (k *call) excuse(cause error) []byte {
 }
 
 func pack[T any](k *call, v T) []byte {
-	data, err := encode(v)
+	data, err := encode(&k.outgoing, v)
 	if err != nil {
 		return k.excuse(err)
 	}
@@ -52,7 +58,7 @@ func packEach[T any](k *call, values []T) (blocks [][]byte, lengths []int64) {
 		err = fmt.Errorf("%w: %d values for %d ranks", mpi.ErrLength, len(values), size)
 	}
 	for rank := 0; rank < size && err == nil; rank++ {
-		blocks[rank], err = encode(values[rank])
+		blocks[rank], err = encode(&k.outgoing, values[rank])
 	}
 	for rank := range blocks {
 		if err != nil {
@@ -84,42 +90,36 @@ func unpackEach[T any](k *call, blocks [][]byte) (values []T, err error) {
 	return values, nil
 }
 
-func allocate(lengths []int64) [][]byte {
-	blocks := make([][]byte, len(lengths))
-	for rank, length := range lengths {
-		blocks[rank] = make([]byte, length)
-	}
-	return blocks
-}
-
 // Bcast returns the root's v on every rank. The other ranks' v is ignored.
 func Bcast[T any](ctx context.Context, c *mpi.Comm, v T, root int) (result T, _ error) {
-	k := &call{comm: c, name: "Bcast", root: root}
+	k := begin(c, "Bcast", root)
+	defer k.release()
 	if c.Rank() == root {
-		_, err := broadcast(ctx, c, pack(k, v), root)
+		_, err := k.broadcast(ctx, pack(k, v), root)
 		return v, cmp.Or(k.failure, err)
 	}
-	data, err := broadcast(ctx, c, nil, root)
+	data, err := k.broadcast(ctx, nil, root)
 	if err != nil {
 		return result, err
 	}
 	return unpack[T](k, data, root)
 }
 
-func broadcast(ctx context.Context, c *mpi.Comm, data []byte, root int) ([]byte, error) {
-	length := []int64{int64(len(data))}
+func (k *call) broadcast(ctx context.Context, data []byte, root int) ([]byte, error) {
+	c, length := k.comm, []int64{int64(len(data))}
 	if err := mpi.Bcast(ctx, c, length, root); err != nil {
 		return nil, err
 	}
 	if c.Rank() != root {
-		data = make([]byte, length[0])
+		data = k.room(int(length[0]))
 	}
 	return data, mpi.Bcast(ctx, c, data, root)
 }
 
 // Scatter returns the root's values[r] on rank r. The other ranks' values are ignored.
 func Scatter[T any](ctx context.Context, c *mpi.Comm, values []T, root int) (result T, _ error) {
-	k := &call{comm: c, name: "Scatter", root: root}
+	k := begin(c, "Scatter", root)
+	defer k.release()
 	var blocks [][]byte
 	var lengths []int64
 	if c.Rank() == root {
@@ -129,7 +129,7 @@ func Scatter[T any](ctx context.Context, c *mpi.Comm, values []T, root int) (res
 	if err := mpi.Scatter(ctx, c, length, lengths, root); err != nil {
 		return result, err
 	}
-	data := make([]byte, length[0])
+	data := k.room(int(length[0]))
 	if err := mpi.Scatterv(ctx, c, data, blocks, root); err != nil {
 		return result, err
 	}
@@ -138,7 +138,8 @@ func Scatter[T any](ctx context.Context, c *mpi.Comm, values []T, root int) (res
 
 // Gather returns every rank's v, in rank order, on the root, and nil on the others.
 func Gather[T any](ctx context.Context, c *mpi.Comm, v T, root int) ([]T, error) {
-	k := &call{comm: c, name: "Gather", root: root}
+	k := begin(c, "Gather", root)
+	defer k.release()
 	data := pack(k, v)
 	var lengths []int64
 	if c.Rank() == root {
@@ -147,7 +148,7 @@ func Gather[T any](ctx context.Context, c *mpi.Comm, v T, root int) ([]T, error)
 	if err := mpi.Gather(ctx, c, lengths, []int64{int64(len(data))}, root); err != nil {
 		return nil, err
 	}
-	blocks := allocate(lengths)
+	blocks := k.rooms(lengths)
 	if err := mpi.Gatherv(ctx, c, blocks, data, root); err != nil || c.Rank() != root {
 		return nil, cmp.Or(k.failure, err)
 	}
@@ -156,12 +157,13 @@ func Gather[T any](ctx context.Context, c *mpi.Comm, v T, root int) ([]T, error)
 
 // Allgather returns every rank's v, in rank order.
 func Allgather[T any](ctx context.Context, c *mpi.Comm, v T) ([]T, error) {
-	k := &call{comm: c, name: "Allgather", root: mpi.NoRank}
+	k := begin(c, "Allgather", mpi.NoRank)
+	defer k.release()
 	data, lengths := pack(k, v), make([]int64, c.Size())
 	if err := mpi.Allgather(ctx, c, lengths, []int64{int64(len(data))}); err != nil {
 		return nil, err
 	}
-	blocks := allocate(lengths)
+	blocks := k.rooms(lengths)
 	if err := mpi.Allgatherv(ctx, c, blocks, data); err != nil {
 		return nil, err
 	}
@@ -170,13 +172,14 @@ func Allgather[T any](ctx context.Context, c *mpi.Comm, v T) ([]T, error) {
 
 // Alltoall sends values[r] to rank r, and returns what each rank has sent to this one.
 func Alltoall[T any](ctx context.Context, c *mpi.Comm, values []T) ([]T, error) {
-	k := &call{comm: c, name: "Alltoall", root: mpi.NoRank}
+	k := begin(c, "Alltoall", mpi.NoRank)
+	defer k.release()
 	outgoing, outgoingLengths := packEach(k, values)
 	lengths := make([]int64, c.Size())
 	if err := mpi.Alltoall(ctx, c, lengths, outgoingLengths); err != nil {
 		return nil, err
 	}
-	blocks := allocate(lengths)
+	blocks := k.rooms(lengths)
 	if err := mpi.Alltoallv(ctx, c, blocks, outgoing); err != nil {
 		return nil, err
 	}
@@ -188,7 +191,8 @@ func Alltoall[T any](ctx context.Context, c *mpi.Comm, values []T) ([]T, error) 
 //
 // Cost: ceil(log2 p) merges up a binomial tree, and a Bcast.
 func Allreduce[T any](ctx context.Context, c *mpi.Comm, v T, merge func(a, b T) T) (result T, _ error) {
-	k := &call{comm: c, name: "Allreduce", root: mpi.NoRank}
+	k := begin(c, "Allreduce", mpi.NoRank)
+	defer k.release()
 	tree, err := c.Dup(ctx) // keeps the tree's messages away from the caller's receives
 	if err != nil {
 		return result, err
@@ -197,7 +201,7 @@ func Allreduce[T any](ctx context.Context, c *mpi.Comm, v T, merge func(a, b T) 
 	if err = cmp.Or(err, tree.Close()); err != nil {
 		return result, err
 	}
-	if data, err = broadcast(ctx, c, data, 0); err != nil {
+	if data, err = k.broadcast(ctx, data, 0); err != nil {
 		return result, err
 	}
 	return unpack[T](k, data, 0)
@@ -214,7 +218,7 @@ func mergeUp[T any](ctx context.Context, k *call, tree *mpi.Comm, data []byte, m
 		}
 		switch v, err := decode[T](block); {
 		case errors.Is(err, ErrPeer):
-			excuse = block
+			excuse = slices.Clone(block)
 		case err != nil:
 			excuse = k.excuse(err)
 		default:
@@ -225,7 +229,7 @@ func mergeUp[T any](ctx context.Context, k *call, tree *mpi.Comm, data []byte, m
 	if rank%2 == 0 && rank+1 < size {
 		include(data, func(_, own T) T { return own })
 		for distance := 1; rank&distance == 0 && rank+distance < size; distance *= 2 {
-			block, _, err := receive(ctx, tree, rank+distance, 0)
+			block, _, err := k.receive(ctx, tree, rank+distance, 0)
 			if err != nil {
 				return nil, err
 			}

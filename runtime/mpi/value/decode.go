@@ -3,16 +3,13 @@ package value
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"reflect"
 	"time"
 
 	"github.com/vmihailenco/msgpack/v5"
-	"github.com/vmihailenco/msgpack/v5/msgpcode"
 )
 
 type decoder struct {
@@ -21,7 +18,7 @@ type decoder struct {
 	depth            int
 }
 
-// decode takes over data: byte slices in the result are parts of it.
+// decode returns a value that shares no memory with data.
 func decode[T any](data []byte) (result T, err error) {
 	if len(data) > 0 && data[0] == failureMark {
 		return result, fmt.Errorf("%w: %s", ErrPeer, data[1:])
@@ -73,7 +70,7 @@ func (d *decoder) value(v reflect.Value, s *shape) error {
 		return err
 	case (sent == text || sent == blob) && s.isBytes(v.Type()):
 		data, err := d.bytes()
-		v.SetBytes(data)
+		v.SetBytes(bytes.Clone(data))
 		return err
 	case kind == reflect.Interface:
 		return d.natural(v, code)
@@ -123,7 +120,7 @@ func (d *decoder) bytes() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return d.input.Next(length)[:length:length], nil
+	return d.input.Next(length), nil
 }
 
 func (d *decoder) sequence(v reflect.Value, s *shape) error {
@@ -133,7 +130,7 @@ func (d *decoder) sequence(v reflect.Value, s *shape) error {
 		return err
 	case v.Kind() == reflect.Array && length != v.Len():
 		return fmt.Errorf("got %d elements where %v belongs", length, v.Type())
-	case v.Type() == floatsType && d.floats(v, length):
+	case s.bulk != nil && d.inBulk(v, s.bulk, length):
 		return nil
 	case v.Kind() == reflect.Slice:
 		v.Set(reflect.MakeSlice(v.Type(), 0, 0))
@@ -149,22 +146,13 @@ func (d *decoder) sequence(v reflect.Value, s *shape) error {
 	return err
 }
 
-// floats is a short cut, which declines unless every element was sent as a float64.
-func (d *decoder) floats(v reflect.Value, length int) bool {
-	encoded := d.input.Bytes()
-	if len(encoded) < length*floatBytes {
-		return false
+// inBulk takes the short cut, unless that declines.
+func (d *decoder) inBulk(v reflect.Value, b *bulk, length int) bool {
+	used, done := b.read(v, length, d.input.Bytes())
+	if done {
+		d.input.Next(used)
 	}
-	values := make([]float64, length)
-	for i := range values {
-		if encoded[0] != msgpcode.Double {
-			return false
-		}
-		values[i], encoded = math.Float64frombits(binary.BigEndian.Uint64(encoded[1:])), encoded[floatBytes:]
-	}
-	d.input.Next(length * floatBytes)
-	*v.Addr().Interface().(*[]float64) = values
-	return true
+	return done
 }
 
 func (d *decoder) mapping(v reflect.Value, s *shape) error {
@@ -172,7 +160,11 @@ func (d *decoder) mapping(v reflect.Value, s *shape) error {
 	if err != nil {
 		return err
 	}
-	v.Set(reflect.MakeMap(v.Type()))
+	expected := 0
+	if d.depth <= 2 && v.Type().Key().Size()+v.Type().Elem().Size() <= 64 { // so a false length wastes little
+		expected = length
+	}
+	v.Set(reflect.MakeMapWithSize(v.Type(), expected))
 	key, element := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
 	for i := range length {
 		key.SetZero()
@@ -180,7 +172,7 @@ func (d *decoder) mapping(v reflect.Value, s *shape) error {
 		if err := d.value(key, s.key); err != nil {
 			return err
 		}
-		if !key.Comparable() {
+		if key.Kind() != reflect.String && !key.Comparable() {
 			return fmt.Errorf("%v cannot be the key of a Go map", key)
 		}
 		if err := d.value(element, s.elem); err != nil {
@@ -205,6 +197,9 @@ func (d *decoder) structure(v reflect.Value, s *shape) error {
 			return fmt.Errorf("%v has no field %q", v.Type(), name)
 		}
 		f := s.fields[position]
+		if !v.Field(f.index).IsZero() {
+			return fmt.Errorf("got the field %s twice", f.name)
+		}
 		if err = d.value(v.Field(f.index), f.shape); err != nil && !errors.As(err, new(fieldError)) {
 			err = fieldError{f.name, err}
 		}

@@ -2,7 +2,6 @@ package value
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -10,7 +9,6 @@ import (
 	"time"
 
 	"github.com/vmihailenco/msgpack/v5"
-	"github.com/vmihailenco/msgpack/v5/msgpcode"
 )
 
 const (
@@ -18,18 +16,13 @@ const (
 	maxDepth = 100_000
 	// cycleDepth is where the search for cycles starts, so that ordinary values do not pay for it.
 	cycleDepth = 16
-	// floatBytes is the length of an encoded float64.
-	floatBytes = 9
 )
 
-var (
-	errTooDeep = fmt.Errorf("it is nested more than %d deep", maxDepth)
-	floatsType = reflect.TypeFor[[]float64]()
-)
+var errTooDeep = fmt.Errorf("it is nested more than %d deep", maxDepth)
 
 type encoder struct {
 	*msgpack.Encoder
-	output bytes.Buffer
+	output *bytes.Buffer
 	depth  int
 	inside map[reference]bool
 }
@@ -41,17 +34,18 @@ type reference struct {
 	reflect.Type
 }
 
-func encode[T any](v T) ([]byte, error) {
-	e := &encoder{Encoder: msgpack.GetEncoder()}
+// encode appends v to output, and returns what it has appended.
+func encode[T any](output *bytes.Buffer, v T) ([]byte, error) {
+	start := output.Len()
+	e := &encoder{Encoder: msgpack.GetEncoder(), output: output}
 	defer msgpack.PutEncoder(e.Encoder)
-	e.Reset(&e.output)
+	e.Reset(output)
 	if err := e.dynamic(reflect.ValueOf(v)); err != nil {
 		return nil, fmt.Errorf("%w: %T: %w", ErrEncode, v, err)
 	}
-	return e.output.Bytes(), nil
+	return output.Bytes()[start:], nil
 }
 
-// dynamic encodes what an interface holds.
 func (e *encoder) dynamic(v reflect.Value) error {
 	if !v.IsValid() {
 		return e.EncodeNil()
@@ -86,11 +80,22 @@ func (e *encoder) value(v reflect.Value, s *shape) error {
 	case kind == reflect.Array:
 		return e.sequence(v, s)
 	case kind == reflect.Interface:
-		return e.dynamic(v.Elem())
+		return e.boxed(v.Elem())
 	case v.IsNil():
 		return e.EncodeNil()
 	}
 	return e.follow(v, s)
+}
+
+// boxed encodes what an interface holds. A struct or array in one is a link like any pointer.
+func (e *encoder) boxed(v reflect.Value) error {
+	if v.Kind() == reflect.Struct || v.Kind() == reflect.Array {
+		if e.depth++; e.depth > maxDepth {
+			return errTooDeep
+		}
+		defer func() { e.depth-- }()
+	}
+	return e.dynamic(v)
 }
 
 // follow encodes what a pointer, map or slice refers to.
@@ -147,23 +152,14 @@ func (e *encoder) binary(data []byte) error {
 
 func (e *encoder) sequence(v reflect.Value, s *shape) error {
 	err := header(e.EncodeArrayLen, v.Len())
-	if err == nil && v.Type() == floatsType {
-		return e.floats(v.Interface().([]float64))
+	if err == nil && s.bulk != nil {
+		e.output.Grow(numberBytes * v.Len())
+		_, err = e.output.Write(s.bulk.append(e.output.AvailableBuffer(), v))
+		return err
 	}
 	for i := 0; i < v.Len() && err == nil; i++ {
 		err = e.value(v.Index(i), s.elem)
 	}
-	return err
-}
-
-// floats is a short cut for the bulk of scientific data.
-func (e *encoder) floats(values []float64) error {
-	e.output.Grow(floatBytes * len(values))
-	encoded := e.output.AvailableBuffer()
-	for _, f := range values {
-		encoded = binary.BigEndian.AppendUint64(append(encoded, msgpcode.Double), math.Float64bits(f))
-	}
-	_, err := e.output.Write(encoded)
 	return err
 }
 

@@ -18,6 +18,7 @@ import (
 type shape struct {
 	custom     bool   // the type encodes itself
 	key, elem  *shape // of a map, slice, array or pointer
+	bulk       *bulk  // of a slice of plain numbers
 	fields     []field
 	fieldNamed map[string]int
 }
@@ -49,7 +50,7 @@ func (seen survey) visit(t reflect.Type) (s *shape, err error) {
 	if s = seen[t]; s != nil {
 		return s, nil
 	}
-	s = &shape{custom: encodesItself(t)}
+	s = &shape{custom: encodesItself(t), bulk: bulks[t]}
 	seen[t] = s
 	if s.custom {
 		return s, nil

@@ -11,7 +11,7 @@
 // The receiver may ask for another type than was sent, if that loses no field and no number is out of
 // range. An `any` receives bool, int64, float64, string, []byte, time.Time, []any or map[string]any;
 // uint64 and map[any]any where those will not do. A time arrives as the same instant in the local zone.
-// Two pointers to one thing arrive pointing to two copies.
+// Two pointers to one thing arrive pointing to two copies, and a pointer to a nil arrives as nil.
 //
 // Each value is one message of plain MessagePack, which Python and R can read. That format limits any
 // one string, slice or map within a value to 2³²-1 elements. docs/values.md has the format.
@@ -33,7 +33,9 @@ var (
 
 // Send sends v to a rank. If v cannot travel whole, nothing is sent.
 func Send[T any](ctx context.Context, c *mpi.Comm, v T, to, tag int) error {
-	data, err := encode(v)
+	s := borrow()
+	defer s.release()
+	data, err := encode(&s.outgoing, v)
 	if err != nil {
 		return &mpi.Error{Op: "value.Send", Rank: c.Rank(), Peer: to, Tag: tag, Err: err}
 	}
@@ -42,7 +44,9 @@ func Send[T any](ctx context.Context, c *mpi.Comm, v T, to, tag int) error {
 
 // Recv receives one value. The status counts its encoded bytes. From mpi.NoRank it is the zero value.
 func Recv[T any](ctx context.Context, c *mpi.Comm, from, tag int) (v T, _ mpi.Status, _ error) {
-	data, status, err := receive(ctx, c, from, tag)
+	s := borrow()
+	defer s.release()
+	data, status, err := s.receive(ctx, c, from, tag)
 	if err != nil || from == mpi.NoRank {
 		return v, status, err
 	}
@@ -52,11 +56,11 @@ func Recv[T any](ctx context.Context, c *mpi.Comm, from, tag int) (v T, _ mpi.St
 	return v, status, nil
 }
 
-func receive(ctx context.Context, c *mpi.Comm, from, tag int) ([]byte, mpi.Status, error) {
+func (s *scratch) receive(ctx context.Context, c *mpi.Comm, from, tag int) ([]byte, mpi.Status, error) {
 	message, err := mpi.Probe(ctx, c, from, tag)
 	if err != nil {
 		return nil, mpi.Status{}, err
 	}
-	data, err := mpi.RecvMessage[byte](ctx, nil, message)
+	data, err := mpi.RecvMessage(ctx, s.room(message.Bytes), message)
 	return data, mpi.Status{Source: message.Source, Tag: message.Tag, Count: message.Bytes}, err
 }
