@@ -99,17 +99,27 @@ def pickle_steps(world: Any, t: Trial) -> dict[str, Step]:
 
 
 def gorun_steps(world: Any, t: Trial) -> dict[str, Step]:
-    raise NotImplementedError
+    source, result, turns, left, right = t.source, t.result, t.bcast_turns(), t.left, t.right
+    return {
+        "pingpong": t.pingpong(world.send, world.recv),
+        "halo": lambda: world.sendrecv(source, right, result, left),
+        "bcast": lambda: [world.bcast(block, root) for root, block in turns],
+        "allreduce": lambda: world.allreduce(source, out=result),
+        "allgather": lambda: world.allgather(source, out=result),
+        "alltoall": lambda: world.alltoall(source, out=result),
+    }
 
 
 def microseconds(world: Any, rewritten: Array, step: Step, batch: float) -> float:
+    objects = getattr(world, "objects", world)  # gorun keeps its pickling calls there
+
     def run(steps: int) -> float:
         world.barrier()
         start = time.perf_counter()
         for _ in range(steps):
             np.add(rewritten, 1, out=rewritten)
             step()
-        return float(max(world.allgather(time.perf_counter() - start)))
+        return float(max(objects.allgather(time.perf_counter() - start)))
 
     steps = 1
     run(steps)

@@ -10,14 +10,15 @@ arguments <- commandArgs(trailingOnly = TRUE)
 start_snow <- function() {
   loadNamespace("Rmpi")
   if (Rmpi::mpi.comm.rank(0) > 0) {
-    snow::runMPIslave()
+    sink(nullfile())
+    snow::workLoop(snow::makeMPImaster())
     Rmpi::mpi.quit()
   }
   snow::makeMPIcluster()
 }
 
 uses_snow <- arguments[1] == "snow"
-cluster <- if (uses_snow) start_snow() else gorun::makeCluster()
+cluster <- if (uses_snow) start_snow() else gorun::makeGorunCluster()
 verbs <- asNamespace(if (uses_snow) "snow" else "parallel")
 
 microseconds <- function(work) {

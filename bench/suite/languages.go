@@ -24,6 +24,21 @@ func (c *contest) mpi4py() (*library, string, error) {
 	return nil, "", errors.New("it needs an Open MPI with mpi4py and NumPy")
 }
 
+// installBinding installs one of gorun's packages, once, and returns the folder that it is in.
+// The installer is given that folder and a copy of the source, since it builds in place.
+func (s *suite) installBinding(language string, installer ...string) (string, error) {
+	source, packages := filepath.Join(s.work, language+"-source"), filepath.Join(s.work, language)
+	if _, err := os.Stat(packages); err == nil {
+		return packages, nil
+	}
+	s.say("installing bindings/%s", language)
+	if err := errors.Join(os.Mkdir(packages, 0o755), os.CopyFS(source, os.DirFS(s.inSource("bindings/"+language)))); err != nil {
+		return packages, err
+	}
+	_, err := s.tool(slices.Concat([]string{"env", "GORUN_PREFIX=" + s.prefix}, installer, []string{packages, source})...)
+	return packages, err
+}
+
 func (c *contest) inPython(name string, l *library, api string, python ...string) entrant {
 	command := c.launch(l, sharedMemory, slices.Concat(python, []string{c.inSource("bench/python/bench.py")})...)
 	return c.timed(name, l.role(), command, c.batchFlag("--api", api)...)
@@ -42,9 +57,14 @@ func (c *contest) python() ([]entrant, error) {
 	if err != nil {
 		return nil, err
 	}
+	packages, err := c.installBinding("python", "CC=cc", "LDSHARED=cc -shared",
+		python, "-m", "pip", "install", "--no-index", "--no-build-isolation", "--no-deps", "--target")
+	if err != nil {
+		c.say("%v", err) // its entrant will fail, and mpi4py is still worth running
+	}
 	return []entrant{
 		c.inPython(mpi4pyOnGorun, c.gorun, "mpi4py", python),
-		c.inPython("gorun Python", c.gorun, "gorun", "env", "PYTHONPATH="+c.inSource("bindings/python"), python),
+		c.inPython("gorun Python", c.gorun, "gorun", "env", "PYTHONPATH="+packages, python),
 		c.inPython(l.name+" mpi4py", l, "mpi4py", python),
 	}, nil
 }
@@ -57,9 +77,9 @@ func (c *contest) rClusters() ([]entrant, error) {
 	if err != nil {
 		return nil, err
 	}
-	packages := filepath.Join(c.work, "r")
-	if err := os.MkdirAll(packages, 0o755); err != nil {
-		return nil, err
+	packages, err := c.installBinding("r", "R", "CMD", "INSTALL", "--no-docs", "-l")
+	if err != nil {
+		c.say("%v", err) // its entrant will fail
 	}
 	enter := func(name string, l *library, cluster string) entrant {
 		return c.timed(name, l.role(), c.launch(l, sharedMemory, "env", "R_LIBS="+packages, "Rscript", c.inSource("bench/r/cluster.R"), cluster))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/gorun-mpi/gorun/runtime/core"
 	"github.com/gorun-mpi/gorun/runtime/mpi"
 )
 
@@ -31,8 +32,7 @@ func begin(c *mpi.Comm, name string, root int) *call {
 
 func (k *call) fail(cause error) {
 	if k.failure == nil {
-		const noTag = -1
-		k.failure = &mpi.Error{Op: "value." + k.name, Rank: k.comm.Rank(), Peer: k.root, Tag: noTag, Err: cause}
+		k.failure = &mpi.Error{Op: "value." + k.name, Rank: k.comm.Rank(), Peer: k.root, Tag: core.NoTag, Err: cause}
 	}
 }
 

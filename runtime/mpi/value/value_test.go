@@ -92,6 +92,9 @@ func TestABadValueLeavesNobodyWaiting(t *testing.T) {
 					t.Errorf("rank %d got %v, want %v from rank %d", c.Rank(), err, want, culprit)
 				}
 			}
+			if _, err := value.Allgather(ctx, c, values[1]); !strings.HasPrefix(fmt.Sprint(err), fmt.Sprintf("rank %d: value.Allgather: ", c.Rank())) {
+				t.Errorf("the error begins badly: %v", err)
+			}
 			check(value.Bcast(ctx, c, values[1], culprit))
 			check(value.Scatter(ctx, c, values, culprit))
 			check(value.Allgather(ctx, c, values[1]))
