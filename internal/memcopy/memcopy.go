@@ -8,7 +8,7 @@ package memcopy
 // complexes is three times as fast. Go's own copy never uses one on AMD processors.
 func Copy(dst, src []byte) int {
 	n := min(len(dst), len(src))
-	if n < shortest || !fastStrings {
+	if n < shortest || !fastStrings || &dst[0] == &src[0] {
 		return copy(dst, src)
 	}
 	moveString(&dst[0], &src[0], n)

@@ -33,7 +33,8 @@ type Engine struct {
 	config    Config
 	lookout   func() Look
 	endpoints []transport.Endpoint
-	pollFirst int     // the endpoint whose turn it is
+	pollFirst int // the endpoint that last had work
+	turns     uint
 	peers     []*peer // by process id; nil until first contact
 	congested []*peer // those with something that their link has not yet taken
 	window    int     // the credit that each peer starts with
@@ -63,11 +64,12 @@ type Engine struct {
 // New returns an engine, which is the sink for the endpoints that Start is then given.
 func New(config Config) *Engine {
 	return &Engine{
-		mutex:  mutex{freed: make(chan struct{}, 1)},
-		config: config,
-		window: creditWindow(config.Size),
-		broken: map[uint64]error{},
-		losses: map[uint64][]error{},
+		mutex:   mutex{freed: make(chan struct{}, 1)},
+		config:  config,
+		waiting: waiting{crowded: config.Crowded},
+		window:  creditWindow(config.Size),
+		broken:  map[uint64]error{},
+		losses:  map[uint64][]error{},
 	}
 }
 
@@ -90,4 +92,12 @@ func (e *Engine) progress() bool {
 		}
 	}
 	return worked
+}
+
+// progressWhereLikely is progress for a tight loop. Most turns go to the endpoint that last had work.
+func (e *Engine) progressWhereLikely() bool {
+	if e.turns++; e.turns%8 == 0 || len(e.congested) > 0 || e.closed {
+		return e.progress()
+	}
+	return e.endpoints[e.pollFirst].Poll()
 }

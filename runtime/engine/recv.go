@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/gorun-mpi/gorun/internal/memcopy"
 	"github.com/gorun-mpi/gorun/transport"
 )
 
@@ -109,7 +110,7 @@ func (e *Engine) match(r *request, p *peer, envelope Envelope, size int) {
 // fill copies the next bytes of a message into its receive, as far as they have room.
 func (e *Engine) fill(r *request, data []byte) {
 	if packer := r.buffer.Packer(); packer == nil {
-		copy(r.buffer.Bytes[min(r.moved, len(r.buffer.Bytes)):], data) // costs nothing if Place has put it there
+		memcopy.Copy(r.buffer.Bytes[min(r.moved, len(r.buffer.Bytes)):], data) // costs nothing if Place has put it there
 	} else if n := min(len(data), packer.Size()-r.moved); n > 0 {
 		if err := packer.Unpack(data[:n], r.moved); r.err == nil {
 			r.err = err

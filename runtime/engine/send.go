@@ -62,6 +62,9 @@ func (p *peer) takesEagerly(size int, mode Mode) bool {
 }
 
 func (e *Engine) startSend(p *peer, envelope *Envelope, buffer Buffer, mode Mode) *request {
+	if size := buffer.Size(); mode == Standard && size <= p.limits.Eager && cost(size) > p.credit {
+		e.glance(func() bool { return cost(size) <= p.credit }) // a rank that only sends has not seen its repayments
+	}
 	r := e.requests.get()
 	r.sending, r.peer, r.envelope, r.buffer, r.mode, r.size = true, p, *envelope, buffer, mode, buffer.Size()
 	if err := e.refusal(envelope.Context); err != nil {

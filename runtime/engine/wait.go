@@ -12,15 +12,17 @@ import (
 
 // Waiting has three stages: spin, yield the CPU between polls, and sleep.
 const (
-	pollsPerBreath = 64                    // between looks at the clock and the context
-	spinTime       = 50 * time.Microsecond // longer than a peer on another CPU takes to answer
-	patience       = 2 * time.Millisecond  // many times what it costs to be woken
-	fewestYields   = 16                    // on a crowded host one yield can outlast all patience
-	mostSpinners   = 8                     // further goroutines sleep at once, and are served by these
+	pollsPerBreath = 64                     // between looks at the clock and the context
+	spinTime       = 50 * time.Microsecond  // longer than a peer on another CPU takes to answer
+	loneYield      = 1500 * time.Nanosecond // a yield that finds nobody else to run is shorter
+	patience       = 2 * time.Millisecond   // many times what it costs to be woken
+	fewestYields   = 16                     // on a crowded host one yield can outlast all patience
+	mostSpinners   = 8                      // further goroutines sleep at once, and are served by these
 )
 
 // waiting is the engine's account of the goroutines that are inside a wait.
 type waiting struct {
+	crowded  bool // ranks outnumber CPUs, or a peer seems to share this one
 	spinners int
 	sleepers []*sleeper
 	watchers int    // sleepers that any frame wakes
@@ -34,10 +36,10 @@ type waiting struct {
 // It gives up the lock now and then.
 func (e *Engine) spin(ctx context.Context, reached func() bool) {
 	var idleSince, busySince time.Duration
-	polls, yields, yielding := 0, 0, e.config.Crowded
+	polls, yields, yielding := 0, 0, e.crowded
 	for !reached() {
-		if e.progress() {
-			idleSince, yields, yielding = 0, 0, e.config.Crowded
+		if yielding && e.progress() || !yielding && e.progressWhereLikely() {
+			idleSince, yields, yielding = 0, 0, e.crowded
 		} else if yielding {
 			polls = pollsPerBreath
 			yields++
@@ -49,7 +51,8 @@ func (e *Engine) spin(ctx context.Context, reached func() bool) {
 		if reached() || ctx.Err() != nil || len(e.errands) > 0 && ctx == HostContext {
 			return
 		}
-		if now := clock(); idleSince == 0 {
+		now := clock()
+		if idleSince == 0 {
 			idleSince, busySince = now, cmp.Or(busySince, now)
 			if ctx == HostContext && e.lookout != nil && now-busySince > lookInterval {
 				return // or other traffic would keep the lookout from being asked
@@ -59,7 +62,11 @@ func (e *Engine) spin(ctx context.Context, reached func() bool) {
 		} else if idle > spinTime {
 			yielding = true
 		}
-		e.breathe(yields > 0)
+		if e.breathe(yields > 0); yields > 0 && !e.config.Crowded {
+			// A peer that shares this CPU gives it back soon. A stranger that computes is not worth yielding to.
+			away := clock() - now
+			e.crowded = away > loneYield && away < 4*spinTime
+		}
 	}
 }
 
@@ -98,7 +105,7 @@ func (e *Engine) glance(reached func() bool) {
 			return
 		}
 	}
-	if e.vain++; e.vain%pollsPerBreath == 0 || e.config.Crowded && e.vain%8 == 0 {
+	if e.vain++; e.vain%pollsPerBreath == 0 || e.crowded && e.vain%8 == 0 {
 		e.breathe(true)
 	}
 }

@@ -31,12 +31,13 @@ type endpoint struct {
 	extent  view
 	inbox   *inbox
 	head    uint32 // the next slot to read
+	guess   guesser
 	links   map[transport.Peer]*link
 
 	copier
 	mourning []*link // dead peers that may hold a slot of the inbox
 
-	refused    bool // a Send has failed since the last Arm
+	refused    bool // a frame has found no room since the last Arm
 	sleepLimit time.Duration
 	sleeping   sync.Mutex // held by Sleep, so that Close does not unmap the word beneath it
 	closed     bool
@@ -102,15 +103,17 @@ func (e *endpoint) Connect(to transport.Remote) (transport.Link, error) {
 }
 
 func (e *endpoint) Poll() bool {
+	e.guess.burst = false
 	s := e.inbox.filled(e.head)
 	if s == nil {
 		return (len(e.fetches) > 0 || len(e.invitations) > 0) && e.copySome() || len(e.mourning) > 0 && e.skipAbandonedSlot()
 	}
-	size, end := s.size&^invitationBit, s.end
+	size, end := s.size&^ownBit, s.end
+	e.guess.received(s.from)
 	if payload := e.inbox.payloadOf(s, size, end); s.size == size {
 		e.sink.Deliver(s.from, s.header, payload)
 	} else {
-		e.onInvitation(s.from, payload)
+		e.onOwnFrame(s.from, s.header, payload)
 	}
 	// Slots are given back in batches, which a sender that waits for room can see arrive in peace.
 	if e.head++; size > inlineSize || e.head%reportEvery == 0 {
@@ -122,10 +125,11 @@ func (e *endpoint) Poll() bool {
 func (e *endpoint) Arm() bool {
 	e.sleepLimit = 0
 	e.inbox.asleep.Store(1)
+	idle := e.inbox.filled(e.head) == nil && (len(e.invitations) == 0 || e.refused)
 	if e.refused || len(e.fetches) > 0 || e.claimed() {
 		e.sleepLimit, e.refused = retryDelay, false
 	}
-	if e.inbox.filled(e.head) == nil && len(e.invitations) == 0 {
+	if idle {
 		return true
 	}
 	e.inbox.asleep.Store(0)
@@ -149,7 +153,7 @@ func (e *endpoint) rouse() {
 }
 
 func (e *endpoint) Close() error {
-	e.abandonFetches()
+	e.dropCopies(func(*link) bool { return true })
 	e.rouse()
 	e.sleeping.Lock()
 	defer e.sleeping.Unlock()
@@ -176,24 +180,25 @@ type link struct {
 func (l *link) Limits() transport.Limits { return transport.Limits{Frame: frameSize, Eager: eagerSize} }
 
 func (l *link) Send(header transport.Header, payload []byte, _ bool) bool {
-	if l.put(header, payload, 0) {
+	return l.put(header, payload, 0)
+}
+
+func (l *link) put(header transport.Header, payload []byte, flags uint32) bool {
+	e := l.endpoint
+	e.inbox.claiming.inbox = l.address.Inbox
+	if next, ok := l.inbox.put(&e.inbox.claiming, e.config.Self, header, payload, flags); ok {
+		e.guess.sent(l, next, uint32(len(payload)))
 		return true
 	}
-	if e := l.endpoint; !e.refused {
+	if !e.refused {
 		e.refused = true
 		e.rouse()
 	}
 	return false
 }
 
-func (l *link) put(header transport.Header, payload []byte, flags uint32) bool {
-	e := l.endpoint
-	e.inbox.claiming.inbox = l.address.Inbox
-	return l.inbox.put(&e.inbox.claiming, e.config.Self, header, payload, flags)
-}
-
 func (l *link) Drop() {
 	l.dropped = true
-	l.endpoint.dropCopies(l)
+	l.endpoint.dropCopies(func(other *link) bool { return other == l })
 	l.endpoint.mourn(l)
 }

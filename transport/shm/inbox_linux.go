@@ -10,12 +10,14 @@ import (
 )
 
 const (
-	lineSize    = 128 // two cache lines, since processors fetch them in pairs
-	slotCount   = 512
-	payloadSize = 512 << 10
-	inlineSize  = 80
-	frameSize   = 32 << 10 // short, so that the receiver copies one out while the sender copies the next in
-	reportEvery = 32       // slots
+	lineSize      = 128 // two cache lines, since processors fetch them in pairs
+	slotCount     = 512
+	payloadSize   = 512 << 10
+	eagerSize     = payloadSize / 2
+	inlineSize    = 80
+	firstLineSize = 16       // of those, the bytes that share a cache line with the stamp
+	frameSize     = 32 << 10 // short, so that the receiver copies one out while the sender copies the next in
+	reportEvery   = 32       // slots
 )
 
 // inbox is a queue in shared memory with many senders and one receiver, its owner.
@@ -32,6 +34,9 @@ type inbox struct {
 }
 
 type boxState struct {
+	// Nobody writes the first line: Go checks a pointer for nil by reading what it points to.
+	_ [lineSize]byte
+
 	// Senders write these. They share knownHead so that head's line stays with the owner.
 	tail, knownHead atomic.Uint64
 	_               [lineSize - 16]byte
@@ -60,14 +65,14 @@ type claim struct{ inbox, slot uint64 }
 type slot struct {
 	stamp  atomic.Uint32 // its position plus one, once it is filled
 	from   transport.Peer
-	size   uint32 // of the payload, perhaps with invitationBit
+	size   uint32 // of the payload, perhaps with ownBit
 	end    uint32 // the payload position after this frame
 	header transport.Header
 	inline [inlineSize]byte
 }
 
-// invitationBit marks a frame of the transport's own.
-const invitationBit = 1 << 31
+// ownBit marks a frame of the transport's own.
+const ownBit = 1 << 31
 
 // position counts slots in its high half and payload bytes in its low. Both wrap round.
 type position uint64
@@ -104,10 +109,11 @@ func (b *inbox) payloadOf(s *slot, size, end uint32) []byte {
 	return b.payload[(end-roomFor(size))%payloadSize:][:size]
 }
 
-// put appends a frame, or reports that there is no room. It keeps the sender's claim up to date.
-func (b *inbox) put(mine *claim, from transport.Peer, header transport.Header, payload []byte, flags uint32) bool {
+// put appends a frame and returns the position after it, unless there is no room.
+// It keeps the sender's claim up to date.
+func (b *inbox) put(mine *claim, from transport.Peer, header transport.Header, payload []byte, flags uint32) (next position, ok bool) {
 	size := uint32(len(payload))
-	var tail, next position
+	var tail position
 	for {
 		tail = position(b.tail.Load())
 		next = tail.after(roomFor(size))
@@ -118,7 +124,7 @@ func (b *inbox) put(mine *claim, from transport.Peer, header transport.Header, p
 					continue // head may have passed the tail that we read
 				}
 				mine.inbox = 0
-				return false
+				return next, false
 			}
 			b.knownHead.Store(head)
 		}
@@ -128,15 +134,19 @@ func (b *inbox) put(mine *claim, from transport.Peer, header transport.Header, p
 		}
 	}
 	s := &b.slots[tail.slot()%slotCount]
-	memcopy.Copy(b.payloadOf(s, size, next.bytes()), payload)
-	s.from, s.size, s.end, s.header = from, size|flags, next.bytes(), header
+	// The owner is polling the slot's first line, and takes it back unless its stores come all together.
+	var first [firstLineSize]byte
+	if size > inlineSize {
+		memcopy.Copy(b.payloadOf(s, size, next.bytes()), payload)
+	} else if n := copy(first[:], payload); n < len(payload) {
+		copy(s.inline[n:], payload[n:])
+	}
+	s.from, s.size, s.end, s.header, *(*[firstLineSize]byte)(s.inline[:]) = from, size|flags, next.bytes(), header, first
 	release.Store32(&s.stamp, tail.slot()+1)
-	// The owner has read this one in the last lap. Taking it back now hides that wait.
-	prefetchForWrite(unsafe.Pointer(&b.slots[(tail.slot()+4)%slotCount]))
 	if b.asleep.Load() != 0 {
 		b.ring()
 	}
-	return true
+	return next, true
 }
 
 // filled returns the slot at a position if its frame is there.

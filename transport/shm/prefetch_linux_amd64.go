@@ -2,7 +2,7 @@ package shm
 
 import "unsafe"
 
-// prefetchForWrite asks for a cache line as its only holder, and does not wait.
+// prefetchForWrite asks for cache lines as their only holder. It does not wait, and cannot fault.
 //
 //go:noescape
-func prefetchForWrite(address unsafe.Pointer)
+func prefetchForWrite(address unsafe.Pointer, size uint32)

@@ -4,4 +4,4 @@ package shm
 
 import "unsafe"
 
-func prefetchForWrite(unsafe.Pointer) {}
+func prefetchForWrite(unsafe.Pointer, uint32) {}

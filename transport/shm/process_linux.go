@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// process copies from and to another process's memory, where the kernel allows that.
+// process reads another process's memory, where the kernel allows that.
 type process struct {
 	probed  bool
 	pid     int
@@ -36,7 +36,7 @@ func (p *process) probe(a address) error {
 	return err
 }
 
-// alive is asked before a write and after a read, so that neither concerns a reused process id.
+// alive is asked after a read, so that its bytes are not those of a reused process id.
 func (p *process) alive() bool {
 	for {
 		exited, err := unix.Poll([]unix.PollFd{{Fd: int32(p.pidfd.Fd()), Events: unix.POLLIN}}, 0)
@@ -46,33 +46,18 @@ func (p *process) alive() bool {
 	}
 }
 
+// read makes a raw call, which is short enough not to trouble Go's scheduler.
 func (p *process) read(dst []byte, from uint64) error {
-	if err := p.transfer(unix.SYS_PROCESS_VM_READV, dst, from); err != nil {
-		return err
-	}
-	if !p.alive() {
-		return errStranger
-	}
-	return nil
-}
-
-func (p *process) write(src []byte, to uint64) error {
-	if !p.alive() {
-		return errStranger
-	}
-	return p.transfer(unix.SYS_PROCESS_VM_WRITEV, src, to)
-}
-
-// transfer makes a raw call, which is short enough not to trouble Go's scheduler.
-func (p *process) transfer(call uintptr, local []byte, remote uint64) error {
-	here := unix.Iovec{Base: &local[0], Len: uint64(len(local))}
-	there := unix.RemoteIovec{Base: uintptr(remote), Len: len(local)}
-	n, _, errno := unix.RawSyscall6(call, uintptr(p.pid), uintptr(unsafe.Pointer(&here)), 1, uintptr(unsafe.Pointer(&there)), 1, 0)
+	here := unix.Iovec{Base: &dst[0], Len: uint64(len(dst))}
+	there := unix.RemoteIovec{Base: uintptr(from), Len: len(dst)}
+	n, _, errno := unix.RawSyscall6(unix.SYS_PROCESS_VM_READV, uintptr(p.pid), uintptr(unsafe.Pointer(&here)), 1, uintptr(unsafe.Pointer(&there)), 1, 0)
 	switch {
 	case errno != 0:
 		return errno
-	case int(n) != len(local):
+	case int(n) != len(dst):
 		return unix.EFAULT
+	case !p.alive():
+		return errStranger
 	}
 	return nil
 }

@@ -1,7 +1,10 @@
 package shm
 
 import (
+	"bytes"
+	"math/rand/v2"
 	"testing"
+	"time"
 	"unsafe"
 
 	"github.com/gorun-mpi/gorun/internal/control"
@@ -91,11 +94,42 @@ func TestOnlyASlotThatADeadSenderHoldsIsSkipped(t *testing.T) {
 func TestAProcessIDThatMeansSomeoneElseIsNotCopiedFrom(t *testing.T) {
 	var got tally
 	host := openHost(t, 2, &got)
-	region, _ := connect(t, host[0], host[1]).Expose(make([]byte, 1<<20))
+	src, dst := bytes.Repeat([]byte{1}, 1<<20), make([]byte, 1<<20)
+	region, _ := connect(t, host[0], host[1]).Expose(src)
 	receiver := connect(t, host[1], host[0])
 	receiver.address.Cookie++
-	receiver.Fetch(make([]byte, 1<<20), region, 1)
-	if drain(host[1]); len(got.fetches) != 1 || got.fetches[0] == nil {
-		t.Fatalf("the fetch ended with %v, want one error", got.fetches)
+	receiver.Fetch(dst, region, 1)
+	if drain(host[1]); dst[0] != 0 {
+		t.Fatal("it read from a stranger")
+	}
+	for host[0].Poll() {
+		drain(host[1])
+	}
+	if len(got.fetches) != 1 || got.fetches[0] != nil || !bytes.Equal(dst, src) {
+		t.Fatalf("the relay ended with %v", got.fetches)
+	}
+}
+
+func TestARelayIsRightWhereverTheReceiverOvertakesIt(t *testing.T) {
+	var got tally
+	host := openHost(t, 2, &got)
+	sender, receiver := connect(t, host[0], host[1]), connect(t, host[1], host[0])
+	random := rand.NewChaCha8([32]byte{})
+	for round := range 40 {
+		size := worthWaking + 1 + int(random.Uint64()%(1<<20))
+		src, dst := make([]byte, size), make([]byte, size)
+		_, _ = random.Read(src)
+		region, _ := sender.Expose(src)
+		receiver.Fetch(dst, region, 1)
+		for len(got.fetches) == round {
+			for e, polls := host[random.Uint64()%2], random.Uint64()%20; polls > 0; polls-- {
+				if e.Poll(); len(e.fetches) > 0 {
+					e.fetches[0].idleSince = time.Unix(0, 0) // so that it overtakes at once
+				}
+			}
+		}
+		if sender.Conceal(region); got.fetches[round] != nil || !bytes.Equal(dst, src) {
+			t.Fatalf("round %d: %v", round, got.fetches[round])
+		}
 	}
 }
