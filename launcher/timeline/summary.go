@@ -55,7 +55,7 @@ func (w *Writer) summary() string {
 	lines := []string{"wrote " + w.file.Name() + ", which ui.perfetto.dev opens. Times are summed over the ranks."}
 	operations := largestFirst(t.time)
 	for _, name := range operations[:min(len(operations), operationsShown)] {
-		lines = append(lines, fmt.Sprintf("%-14s %10v in %d calls", name, round(t.time[name]), t.calls[name]))
+		lines = append(lines, fmt.Sprintf("%-20s %10v in %d calls", name, round(t.time[name]), t.calls[name]))
 	}
 	for _, transport := range largestFirst(t.bytes) {
 		lines = append(lines, fmt.Sprintf("%d bytes went over %s links", t.bytes[transport], transport))
