@@ -35,7 +35,7 @@ type endpoint struct {
 	links   map[transport.Peer]*link
 
 	copier
-	mourning []*link // dead peers that may hold a slot of the inbox
+	mourning []departed // dead peers that may hold a slot of the inbox
 
 	refused    bool // a frame has found no room since the last Arm
 	sleepLimit time.Duration
@@ -160,7 +160,7 @@ func (e *endpoint) Close() error {
 	e.closed = true
 	errs := []error{e.windows.close()}
 	for _, l := range e.links {
-		errs = append(errs, l.process.close(), unix.Munmap(l.mapping))
+		errs = append(errs, l.release())
 	}
 	// The first page stays, for the list of inboxes runs through it.
 	errs = append(errs, e.punch(view{e.extent.key + uint64(pageSize), e.extent.mapping[pageSize:]}))
@@ -174,13 +174,12 @@ type link struct {
 	peer     transport.Peer
 	address  address
 	process  process
-	dropped  bool
 }
 
 func (l *link) Limits() transport.Limits { return transport.Limits{Frame: frameSize, Eager: eagerSize} }
 
 func (l *link) Send(header transport.Header, payload []byte, _ bool) bool {
-	return l.put(header, payload, 0)
+	return l.inbox == nil || l.put(header, payload, 0)
 }
 
 func (l *link) put(header transport.Header, payload []byte, flags uint32) bool {
@@ -197,8 +196,20 @@ func (l *link) put(header transport.Header, payload []byte, flags uint32) bool {
 	return false
 }
 
+// Drop also lets go of the peer's inbox and process, or a job that keeps spawning would run out of them.
 func (l *link) Drop() {
-	l.dropped = true
-	l.endpoint.dropCopies(func(other *link) bool { return other == l })
-	l.endpoint.mourn(l)
+	e := l.endpoint
+	if e.links[l.peer] != l {
+		return
+	}
+	e.dropCopies(func(other *link) bool { return other == l })
+	e.mourn(l)
+	delete(e.links, l.peer)
+	e.guess = guesser{}
+	_ = l.release() // nobody is left to tell
+}
+
+func (l *link) release() error {
+	l.inbox = nil
+	return errors.Join(l.process.close(), unix.Munmap(l.mapping))
 }

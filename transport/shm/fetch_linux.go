@@ -174,7 +174,7 @@ func (e *endpoint) onOwnFrame(from transport.Peer, header transport.Header, payl
 	}
 	v := invitation{from: e.links[from]}
 	copy(v.bytes(), payload)
-	if v.buffer = e.exposed[v.src[2]]; v.from != nil && !v.from.dropped && len(v.buffer) >= v.size {
+	if v.buffer = e.exposed[v.src[2]]; v.from != nil && len(v.buffer) >= v.size {
 		e.invitations = append(e.invitations, v)
 	}
 }

@@ -11,9 +11,15 @@ import (
 // sender notes the slot before it tries to claim it, and the owner skips a slot that has been
 // claimed, is not filled, and is noted by dead senders only.
 
+// departed is a dead sender's last claim, and where its own inbox is.
+type departed struct {
+	claim
+	home uint64
+}
+
 func (e *endpoint) mourn(l *link) {
 	if l.inbox.claiming.inbox == e.address.Inbox {
-		e.mourning = append(e.mourning, l)
+		e.mourning = append(e.mourning, departed{l.inbox.claiming, l.address.Inbox})
 		e.rouse()
 	}
 }
@@ -22,9 +28,9 @@ func (e *endpoint) mourn(l *link) {
 func (e *endpoint) claimed() bool { return position(e.inbox.tail.Load()).slot() != e.head }
 
 func (e *endpoint) skipAbandonedSlot() bool {
-	e.mourning = slices.DeleteFunc(e.mourning, func(l *link) bool { return int32(uint32(l.inbox.claiming.slot)-e.head) < 0 })
+	e.mourning = slices.DeleteFunc(e.mourning, func(d departed) bool { return int32(uint32(d.slot)-e.head) < 0 })
 	next := claim{e.address.Inbox, uint64(e.head)}
-	suspected := slices.ContainsFunc(e.mourning, func(l *link) bool { return l.inbox.claiming == next })
+	suspected := slices.ContainsFunc(e.mourning, func(d departed) bool { return d.claim == next })
 	if !suspected || !e.claimed() || e.notedByLiving(next) || e.inbox.filled(e.head) != nil {
 		return false
 	}
@@ -40,7 +46,7 @@ func (e *endpoint) notedByLiving(c claim) bool {
 		if n, err := unix.Pread(e.fd, bytes, int64(offset)); err != nil || n < len(bytes) {
 			return true
 		}
-		if other.claiming == c && !slices.ContainsFunc(e.mourning, func(l *link) bool { return l.address.Inbox == offset }) {
+		if other.claiming == c && !slices.ContainsFunc(e.mourning, func(d departed) bool { return d.home == offset }) {
 			return true
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"time"
 	"unsafe"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/gorun-mpi/gorun/internal/control"
 	"github.com/gorun-mpi/gorun/transport"
 )
@@ -131,5 +133,17 @@ func TestARelayIsRightWhereverTheReceiverOvertakesIt(t *testing.T) {
 		if sender.Conceal(region); got.fetches[round] != nil || !bytes.Equal(dst, src) {
 			t.Fatalf("round %d: %v", round, got.fetches[round])
 		}
+	}
+}
+
+func TestADroppedLinkHoldsNothing(t *testing.T) {
+	host := openHost(t, 2, new(tally))
+	l := connect(t, host[0], host[1])
+	if err := l.process.probe(l.address); err != nil {
+		t.Fatal(err)
+	}
+	l.Drop()
+	if _, err := l.process.pidfd.Stat(); err == nil || unix.Msync(l.mapping, unix.MS_ASYNC) == nil || len(host[0].links) > 0 {
+		t.Fatal("it is still open, mapped or listed")
 	}
 }
