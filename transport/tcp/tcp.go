@@ -24,7 +24,7 @@ var Driver = transport.Driver{Name: "tcp", Preference: 10, Network: true, Open: 
 func init() { transport.Register(Driver) }
 
 // linger is how long Close waits for peers that take nothing more of what was sent to them.
-const linger = 2 * time.Second
+var linger = 2 * time.Second
 
 type endpoint struct {
 	config   transport.Config

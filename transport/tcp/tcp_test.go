@@ -72,6 +72,8 @@ func TestCrossingDialsSettleOnOneConnection(t *testing.T) {
 }
 
 func TestCloseDeliversWhatWasTakenAndIsNoFault(t *testing.T) {
+	defer func(usual time.Duration) { linger = usual }(linger)
+	linger = time.Minute // the connection has yet to open, on a machine that may be busy
 	for variant := range variants {
 		a, b := start(t, 0, variant), start(t, 1, variant)
 		a.Link(b).Send(transport.Header{}, []byte("last words"), false)

@@ -84,9 +84,12 @@ func (n *Node) Connect(peer transport.Peer, address []byte) transport.Link {
 	return link
 }
 
-// Until polls the nodes until done reports true. Only the test's own time limit ends it otherwise.
+// Until polls the nodes until done reports true, and panics if that takes minutes.
 func Until(done func() bool, nodes ...*Node) {
-	for !done() {
+	for start := time.Now(); !done(); {
+		if time.Since(start) > 2*time.Minute {
+			panic("rig: gave up waiting")
+		}
 		worked := false
 		for _, n := range nodes {
 			worked = n.Poll() || worked
