@@ -36,7 +36,7 @@ func halvesReduce(t *Team, dst, src []byte, op *reduce.Op, root int) error {
 
 // halvesBcast is a Scatter down the tree, and an Allgather in which the root only sends.
 // Blocks are numbered by position in the tree.
-// Cost: 2 ceil(log2 p) rounds, and 2n (p-1)/p bytes.
+// Cost: 2 log2 p - 1 rounds for a power of two, at most 2 ceil(log2 p), and 2n (p-1)/p bytes.
 func halvesBcast(t *Team, data Buffer, root int) error {
 	tree, length := t.tree(root), (data.size+t.size-1)/t.size
 	run := func(first, count int) Buffer { return data.Piece(first*length, count*length) }

@@ -77,7 +77,11 @@ func run(t *testing.T, p int, o options, f func(team *Team) error) []*endpoint {
 			if team.table == nil {
 				team.table = &standard
 			}
-			team.settle(Place{Hosts: hosts, Host: e})
+			if o.hosts == nil && p > 100 {
+				team.traits = networked // as settle would find, in p² time
+			} else {
+				team.settle(Place{Hosts: hosts, Host: e})
+			}
 			if err := errors.Join(f(team), team.Close()); err != nil {
 				results <- fmt.Errorf("rank %d of %d: %w", e.rank, p, err)
 				return

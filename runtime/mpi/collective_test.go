@@ -1,12 +1,19 @@
 package mpi_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
+	"runtime"
 	"slices"
+	"sync"
 	"testing"
 
+	"github.com/gorun-mpi/gorun/runtime/bootstrap"
+	"github.com/gorun-mpi/gorun/runtime/core"
+	"github.com/gorun-mpi/gorun/runtime/core/coretest"
 	"github.com/gorun-mpi/gorun/runtime/mpi"
 	"github.com/gorun-mpi/gorun/runtime/mpi/mpitest"
 )
@@ -144,6 +151,80 @@ func TestWrongArgumentsLeaveTheCommunicatorWhole(t *testing.T) {
 		}
 		return mpi.Barrier(ctx, c)
 	})
+}
+
+func TestSumsHaveTheSameBitsEverywhereAndEveryTime(t *testing.T) {
+	for _, p := range []int{2, 3, 11} {
+		for _, n := range []int{1, 100, 3000, 100_000} {
+			var first []float64
+			var once sync.Once
+			for range 2 {
+				mpitest.Run(t, p, func(ctx context.Context, c *mpi.Comm) error {
+					random, x := rand.New(rand.NewPCG(1, uint64(c.Rank()))), make([]float64, n)
+					for i := range x {
+						x[i] = random.NormFloat64()
+					}
+					if err := mpi.Allreduce(ctx, c, x, x, mpi.Sum); err != nil {
+						return err
+					}
+					if once.Do(func() { first = x }); !slices.Equal(x, first) {
+						return fmt.Errorf("the sums of %d elements differ", n)
+					}
+					return nil
+				})
+			}
+		}
+	}
+}
+
+func TestShortCollectivesDoNotAllocate(t *testing.T) {
+	const calls = 2000
+	for _, p := range []int{2, 3} {
+		mpitest.Run(t, p, func(ctx context.Context, c *mpi.Comm) (err error) {
+			one, all := []float64{1}, make([]float64, p)
+			var before, after runtime.MemStats
+			for i := -100; i < calls && err == nil; i++ {
+				if i == 0 {
+					runtime.ReadMemStats(&before)
+				}
+				err = cmp.Or(mpi.Allreduce(ctx, c, one, one, mpi.Max), mpi.Allreduce(ctx, c, all, all, mpi.Max),
+					mpi.Bcast(ctx, c, one, 0), mpi.Allgather(ctx, c, all, one), mpi.Alltoall(ctx, c, all, all), mpi.Barrier(ctx, c))
+			}
+			// A rank that falls asleep may allocate a little.
+			if runtime.ReadMemStats(&after); after.Mallocs-before.Mallocs >= calls {
+				return fmt.Errorf("%d allocations in %d rounds", after.Mallocs-before.Mallocs, calls)
+			}
+			return err
+		})
+	}
+}
+
+func TestSurvivorsShrink(t *testing.T) {
+	died := errors.New("died")
+	errs := coretest.Run(bootstrap.Local(3), func(world *core.Comm) error {
+		ctx, c := t.Context(), (*mpi.Comm)(world)
+		if c.Rank() == 1 {
+			return died
+		}
+		if err := mpi.Barrier(ctx, c); !errors.Is(err, mpi.ErrRankFailed) {
+			return fmt.Errorf("Barrier gives %w", err)
+		}
+		if all, err := c.Agree(ctx, c.Rank() == 0); all || !errors.Is(err, mpi.ErrRankFailed) {
+			return fmt.Errorf("Agree gives %t, %w", all, err)
+		}
+		if err := errors.Join(c.Revoke(), mpi.Send(ctx, c, []int{1}, 2-c.Rank(), 0)); !errors.Is(err, mpi.ErrRevoked) {
+			return fmt.Errorf("Send gives %w", err)
+		}
+		rest, err := c.Shrink(ctx)
+		if err != nil {
+			return err
+		}
+		members := make([]int, rest.Size())
+		return gives("Allgather", mpi.Allgather(ctx, rest, members, []int{c.Rank()}), members, 0, 2)
+	})
+	if errs[0] != nil || errs[2] != nil {
+		t.Fatal(errs)
+	}
 }
 
 func TestSplitAndDup(t *testing.T) {
