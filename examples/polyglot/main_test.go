@@ -7,11 +7,13 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/gorun-mpi/gorun/bindings/c/ctest"
 	"github.com/gorun-mpi/gorun/bindings/langtest"
+	"github.com/gorun-mpi/gorun/internal/testbed"
 	"github.com/gorun-mpi/gorun/runtime/mpi"
 	"github.com/gorun-mpi/gorun/runtime/mpi/value"
 )
@@ -26,17 +28,31 @@ func TestMain(m *testing.M) {
 }
 
 func TestThreeLanguages(t *testing.T) {
-	python := filepath.Join(langtest.Venv(t, langtest.Wheel(t), "--system-site-packages"), "python")
-	shell := langtest.Shell{Env: []string{"R_LIBS=" + langtest.RLibrary(t), "OPENBLAS_NUM_THREADS=1"}}
-	job := func(role, script string) []string {
-		return []string{
-			ctest.Command(t, "gorun"), "-np", "1", os.Args[0], role,
-			":", "-np", "1", python, script + ".py", ":", "-np", "1", "Rscript", script + ".R",
-		}
+	bin, library := langtest.Venv(t, langtest.Wheel(t), "--system-site-packages"), langtest.RLibrary(t)
+	shell := langtest.Shell{Env: []string{"R_LIBS=" + library, "OPENBLAS_NUM_THREADS=1"}}
+	programs := func(self, role, script string) []string {
+		script = filepath.Join(ctest.Root(), "examples/polyglot", script)
+		return []string{"-np", "1", self, role, ":", "-np", "1", bin + "/python", script + ".py", ":", "-np", "1", "Rscript", script + ".R"}
 	}
-	shell.Expect(t, job("example", "fit"), 0,
-		"rank 1, Python's polyfit: y = 1.0 + 2.0 x\nrank 2, R's lm: y = 1.0 + 2.0 x\nnoise 0.50 over 200000 points\n")
-	shell.Expect(t, job("values", "testdata/values"), 0, "rank 1: TypeError: MessagePack cannot hold")
+
+	t.Run("example", func(t *testing.T) {
+		shell.Expect(t, append([]string{ctest.Command(t, "gorun")}, programs(os.Args[0], "example", "fit")...), 0,
+			"rank 1, Python's polyfit: y = 1.0 + 2.0 x\nrank 2, R's lm: y = 1.0 + 2.0 x\nnoise 0.50 over 200000 points\n")
+	})
+
+	t.Run("three hosts", func(t *testing.T) {
+		bed := ctest.NewBed(t, testbed.Options{NoSSH: true, Expose: []string{filepath.Dir(bin), library}})
+		expect := func(want string, args ...string) {
+			gorun := bed.Hosts[0].Command("gorun", append([]string{"--timeout", "5m", "--ssh", testbed.Rsh, "-H", bed.Names(":1"), "-x", "R_LIBS"}, args...)...)
+			gorun.Env = append(gorun.Env, shell.Env...)
+			if output, err := gorun.CombinedOutput(); err != nil || !strings.Contains(string(output), want) {
+				t.Errorf("%q: %v; want %q in:\n%s", args, err, want, output)
+			}
+		}
+		expect("rank 1: TypeError: MessagePack cannot hold", programs(bed.Install(os.Args[0]), "values", "testdata/values")...)
+		expect("a b c", "-np", "1", "Rscript", "-e",
+			`cat(sort(unlist(parallel::clusterEvalQ(gorun::makeGorunCluster(), Sys.info()["nodename"]))))`)
+	})
 }
 
 type everything struct {

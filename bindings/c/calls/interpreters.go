@@ -2,6 +2,7 @@ package calls
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"time"
 	"unsafe"
@@ -35,6 +36,17 @@ func ask(hook Address) engine.Look {
 	}
 	where, _, _ = bytes.Cut(where, []byte{0})
 	return engine.Look{Left: time.Duration(nanoseconds), Where: string(where)}
+}
+
+// RecvOrClaim waits for a message of any length. It receives one that fits in room bytes, and returns
+// nil. It claims a longer one, as Mprobe would. A small object thus takes one call and not two.
+func RecvOrClaim(buffer Address, room, from, tag int, c *Comm, status Status) (*Message, error) {
+	message, err := c.core.Probe(host, from, tag)
+	if err != nil || message.Size > room {
+		return c.claimed(message, status), err
+	}
+	// Giving up on a claimed message would lose it.
+	return nil, status.received(message.Irecv(engine.Buffer{Bytes: buffer.bytes(message.Size)}).Wait(context.Background()))
 }
 
 // CommLocalRank returns this process's number among the communicator's ranks on its host.

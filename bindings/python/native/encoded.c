@@ -29,17 +29,19 @@ FUNCTION(recv_bytes) {
   call c;
   MPI_Message message;
   MPI_Status status;
+  char small[2048];
   begin(&c, args[0], args[3]);
   int from = integer(&c, args[1]), tag = integer(&c, args[2]);
-  WAIT(&c, MPI_Mprobe(from, tag, c.comm, &message, &status));
+  WAIT(&c, MPIX_Recv_or_claim(small, sizeof small, from, tag, c.comm, &message, &status));
   PyObject *described = new_status(&c, &status, 1);
   if (!described) return NULL;
 
   Py_ssize_t length = PyLong_AsSsize_t(PyStructSequence_GetItem(described, 2));
   PyObject *bytes = new_bytes(&c, length);
   char *memory = bytes ? PyBytes_AsString(bytes) : NULL;
-  c.timeout = -1; /* the message is claimed, so giving up would lose it */
-  WAIT(&c, MPI_Mrecv_c(memory, length, MPI_BYTE, &message, MPI_STATUS_IGNORE));
+  c.timeout = -1; /* a claimed message would be lost by giving up */
+  if (message != MPI_MESSAGE_NULL) WAIT(&c, MPI_Mrecv_c(memory, length, MPI_BYTE, &message, MPI_STATUS_IGNORE));
+  else if (memory) memcpy(memory, small, length);
   PyObject *result = c.failed ? NULL : PyTuple_Pack(2, bytes, described);
   Py_XDECREF(bytes);
   Py_DECREF(described);
