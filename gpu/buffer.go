@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"runtime"
+	"sync"
 	"unsafe"
 
 	"github.com/gorun-mpi/gorun/internal/opencl"
@@ -146,9 +148,25 @@ func (b *Buffer[T]) transfer(call string, host []T, direct directMove, staged st
 		done, err := direct(b.device.cl.Queue, bytes, b.memory, b.offset)
 		return failure(call, errors.Join(err, done.Wait()))
 	}
-	s := newStage(b.span)
-	s.width = max(s.width, min(widestWindow, b.size/8))
-	return failure(call, errors.Join(staged(s, bytes, 0), s.finish()))
+	return failure(call, b.moveInParts(bytes, staged))
+}
+
+// moveInParts shares a long transfer among cores, since one copies at a tenth of the bus's speed.
+func (s span) moveInParts(host []byte, move stagedMove) error {
+	const maxParts, minPart = 16, 4 << 20
+	failures := make([]error, max(1, min(maxParts, runtime.GOMAXPROCS(0), s.size/minPart)))
+	movePart := func(i int) {
+		from, to := s.size*i/len(failures), s.size*(i+1)/len(failures)
+		part := newStage(s.cut(from, to))
+		failures[i] = errors.Join(move(part, host[from:to], 0), part.finish())
+	}
+	var others sync.WaitGroup
+	for i := 1; i < len(failures); i++ {
+		others.Go(func() { movePart(i) })
+	}
+	movePart(0)
+	others.Wait()
+	return errors.Join(failures...)
 }
 
 // Close frees the buffer once the kernels that use it have run.

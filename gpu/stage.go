@@ -9,11 +9,10 @@ import (
 )
 
 const (
-	windowSize   = 1 << 20
-	widestWindow = 8 << 20 // for Read and Write, which fill a window on all cores at once
-	minWindow    = 256 << 10
-	readAhead    = 2  // windows
-	maxWindows   = 64 // enough for a collective that works through many blocks at once
+	windowSize = 1 << 20 // from this length Go copies past the cache, where the device reads fastest
+	minWindow  = 256 << 10
+	readAhead  = 2  // windows
+	maxWindows = 64 // enough for a collective that works through many blocks at once
 )
 
 // stage lets the host read and write a span of device memory during one call. It is a write-back
@@ -70,7 +69,7 @@ func (s *stage) Pack(dst []byte, offset int) error {
 		if err != nil {
 			return err
 		}
-		n := copyOnAllCores(dst, bytes)
+		n := copy(dst, bytes)
 		dst, offset = dst[n:], offset+n
 	}
 	return nil
@@ -85,7 +84,7 @@ func (s *stage) Unpack(src []byte, offset int) error {
 		}
 		bytes := w.pinned.Bytes[part.from:part.to]
 		if &bytes[0] != &src[0] { // otherwise Room lent it
-			copyOnAllCores(bytes, src)
+			copy(bytes, src)
 		}
 		w.valid, w.dirty = w.valid.hull(part), w.dirty.hull(part)
 		if w.spent = part.to == s.length(w); w.spent {
