@@ -23,13 +23,13 @@ type cluster struct {
 	t *testing.T
 }
 
-// newCluster returns hosts a to e. Host b has PoCL, and each of the others a different fault.
+// newCluster returns hosts a to f. Host b has PoCL, and each of the others a different fault.
 func newCluster(t *testing.T) cluster {
 	loaders, _ := filepath.Glob("/usr/lib/*/libOpenCL.so.1.*")
 	if _, err := os.Stat("/etc/OpenCL/vendors/pocl.icd"); err != nil || len(loaders) == 0 {
 		testenv.Missing(t, "PoCL is not installed")
 	}
-	bed := testbed.New(t, testbed.Options{Hosts: 5})
+	bed := testbed.New(t, testbed.Options{Hosts: 6})
 	bed.Build("launcher/gorun", "examples/gpu/wordcount", "examples/gpu/spgemm", "examples/gpu/gradient", "bench/gpu")
 	const ownVendors = "mount -t tmpfs -o mode=755 none /etc/OpenCL/vendors\n"
 	bed.Hosts[0].Hide(loaders[0])
@@ -41,6 +41,8 @@ func newCluster(t *testing.T) cluster {
 		echo /tmp/libclosed.so >/etc/OpenCL/vendors/closed.icd
 		mkdir /tmp/dev; mount --rbind /dev /tmp/dev; mount -t tmpfs -o mode=755 none /dev; ln -s /tmp/dev/* /dev
 		rm -f /dev/nvidiactl; install -m 660 -g video /dev/null /dev/nvidiactl`)
+	bed.Hosts[5].Sh(ownVendors + `echo 'int clIcdGetPlatformIDsKHR(void) { return -1001; } void XOpenDisplay(void) {}' | cc -shared -fPIC -x c -o /tmp/libx.so -
+		echo /tmp/libx.so >/etc/OpenCL/vendors/x.icd`)
 	return cluster{bed, t}
 }
 
@@ -75,9 +77,11 @@ func TestOnACluster(t *testing.T) {
 	}
 
 	run("each fault has its message", func(c cluster) {
-		faults := []string{"no OpenCL loader", "no OpenCL vendor file", `will not load.*libabsent`, "may not open /dev/nvidiactl", "usermod -aG video user"}
-		c.gorun("-H a,b,c,d,e gradient", true, append(faults, "rank 1 on b uses device", matches)...)
-		c.gorun("doctor -H a,b,c,d,e || true", true, append(faults, "Portable Computing Language")...)
+		faults := []string{
+			"no OpenCL loader", "no OpenCL vendor file", `will not load.*libabsent`, "may not open /dev/nvidiactl", "usermod -aG video user", "wants a display",
+		}
+		c.gorun("-H a,b,c,d,e,f gradient", true, append(faults, "rank 1 on b uses device", matches)...)
+		c.gorun("doctor -H a,b,c,d,e,f || true", true, append(faults, "Portable Computing Language")...)
 	})
 	run("gradient", func(c cluster) { c.gorun(mixed+"gradient", true, ranks...) })
 	run("wordcount", func(c cluster) {
@@ -107,6 +111,6 @@ func TestOnACluster(t *testing.T) {
 	})
 	run("benchmark", func(c cluster) {
 		c.gorun("-H b gpu -small transfer", true, "gorun, ordinary slice")
-		c.gorun("-H b:2 gpu -small allreduce", true, "1048576 bytes")
+		c.gorun("-H b:2 gpu -small allreduce", true, "1048576 bytes") // it checks the sums, which pass through shared memory
 	})
 }
