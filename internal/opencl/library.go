@@ -22,7 +22,8 @@ type infoFunc func(object uintptr, name uint32, size uintptr, value unsafe.Point
 // transferFunc is the shape of clEnqueueReadBuffer and clEnqueueWriteBuffer.
 type transferFunc func(q Queue, m Memory, blocking uint32, offset, size int, host *byte, waits uint32, waitFor, done *Event) Status
 
-// The functions of OpenCL 1.2 that gorun uses. Go's int stands for size_t.
+// The functions of OpenCL 1.2 that gorun uses. Go's int stands for size_t. Results that nobody could act on
+// are left out.
 var (
 	getPlatformIDs       func(room uint32, platforms *Platform, count *uint32) Status
 	getPlatformInfo      infoFunc
@@ -43,15 +44,16 @@ var (
 	enqueueWriteBuffer   transferFunc
 	enqueueFillBuffer    func(q Queue, m Memory, pattern *byte, width, offset, size int, waits uint32, waitFor, done *Event) Status
 	enqueueMapBuffer     func(q Queue, m Memory, blocking uint32, flags uint64, offset, size int, waits uint32, waitFor, done *Event, status *Status) *byte
-	enqueueUnmap         func(q Queue, m Memory, host *byte, waits uint32, waitFor, done *Event) Status
+	enqueueUnmap         func(q Queue, m Memory, host *byte, waits uint32, waitFor, done *Event)
 	waitForEvents        func(count uint32, events *Event) Status
-	flush, finish        func(Queue) Status
-	releaseContext       func(Context) Status
-	releaseCommandQueue  func(Queue) Status
-	releaseMemObject     func(Memory) Status
-	releaseProgram       func(Program) Status
-	releaseKernel        func(Kernel) Status
-	releaseEvent         func(Event) Status
+	finish               func(Queue) Status
+	flush                func(Queue)
+	releaseContext       func(Context)
+	releaseCommandQueue  func(Queue)
+	releaseMemObject     func(Memory)
+	releaseProgram       func(Program)
+	releaseKernel        func(Kernel)
+	releaseEvent         func(Event)
 )
 
 // Load loads the loader, once. The drivers follow at the first call of Platforms.

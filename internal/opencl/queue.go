@@ -75,7 +75,7 @@ func (c Context) mapped(q Queue, flags uint64, size int, given *byte) (Pinned, e
 // Release frees the memory, after all that has been queued.
 func (p Pinned) Release() {
 	enqueueUnmap(p.queue, p.memory, &p.Bytes[0], 0, nil, nil)
-	finish(p.queue)
+	_ = p.queue.Finish() // a failed queue copies nothing more
 	p.memory.Release()
 }
 
