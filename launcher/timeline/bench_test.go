@@ -16,7 +16,7 @@ func BenchmarkTracedHeat(b *testing.B) {
 	if said, err := exec.Command("go", "build", "-o", dir, "../gorun", "../../examples/heat").CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, said)
 	}
-	for _, size := range [][2]string{{"256", "200"}, {"256", "10000"}, {"1024", "1000"}} {
+	for _, size := range [][2]string{{"256", "200"}, {"256", "10000"}, {"512", "1000"}, {"1024", "1000"}} {
 		b.Run("side="+size[0]+"/steps="+size[1], func(b *testing.B) {
 			seconds := func(flags ...string) float64 {
 				began := time.Now()
