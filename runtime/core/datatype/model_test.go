@@ -176,7 +176,7 @@ func agreesWithModel(t *rapid.T) {
 	}
 
 	memory, restored, wantRestored := make([]byte, length), make([]byte, length), make([]byte, length)
-	rand.NewChaCha8([32]byte{}).Read(memory)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(memory)
 	packed, wantPacked := make([]byte, len(places)), make([]byte, len(places))
 	for i, place := range places {
 		wantPacked[i], wantRestored[place-lowest] = memory[place-lowest], memory[place-lowest]
