@@ -5,7 +5,7 @@ import time
 import cupy  # type: ignore[import-not-found]
 import cupyx  # type: ignore[import-not-found]
 import numpy
-from mpi4py import MPI
+from mpi4py import MPI  # type: ignore
 
 WARM_UPS = 3
 

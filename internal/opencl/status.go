@@ -87,13 +87,13 @@ func (get infoFunc) text(object uintptr, name uint32) string {
 		return ""
 	}
 	value := make([]byte, size)
-	get(object, name, size, unsafe.Pointer(&value[0]), nil)
+	_ = get(object, name, size, unsafe.Pointer(&value[0]), nil)
 	return strings.Trim(string(value), "\x00 \n")
 }
 
 // number returns a property that is a number, or 0 if the driver does not know it.
 func number[T uint32 | uint64](get infoFunc, object uintptr, name uint32) T {
 	var value T
-	get(object, name, unsafe.Sizeof(value), unsafe.Pointer(&value), nil)
+	_ = get(object, name, unsafe.Sizeof(value), unsafe.Pointer(&value), nil)
 	return value
 }
