@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"strconv"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -17,7 +18,7 @@ import (
 
 // Okabe and Ito's colours, which colour-blind readers can tell apart.
 var (
-	palette = []color.RGBA{{0, 114, 178, 255}, {86, 180, 233, 255}, {213, 94, 0, 255}, {230, 159, 0, 255}, {204, 121, 167, 255}, {0, 158, 115, 255}}
+	palette = []color.RGBA{{0, 114, 178, 255}, {86, 180, 233, 255}, {213, 94, 0, 255}, {230, 159, 0, 255}, {204, 121, 167, 255}}
 	grey    = color.Gray{Y: 150}
 	faint   = draw.LineStyle{Color: color.Gray{Y: 228}, Width: 0.5}
 )
@@ -82,6 +83,7 @@ func drawCurves(path string, group []result, q quantity) error {
 			p.Add(evenLine(plotter.XY{X: p.X.Min, Y: 1}, plotter.XY{X: p.X.Max, Y: 1}))
 		}
 		logarithmic(&p.Y)
+		p.X.Max *= 1.1 // so that a million bytes reaches the tick at 1 MiB
 		panels = append(panels, p)
 	}
 	if panels == nil {
@@ -119,9 +121,19 @@ func drawSummary(path string, groups [][]result) error {
 	p.Add(evenLine(plotter.XY{X: 1, Y: 0.5}, plotter.XY{X: 1, Y: 0.5 - float64(len(rows))}),
 		&plotter.Scatter{XYs: cases, GlyphStyle: draw.GlyphStyle{Color: palette[1], Radius: 1.5, Shape: draw.BoxGlyph{}}},
 		&plotter.Scatter{XYs: means, GlyphStyle: draw.GlyphStyle{Color: palette[0], Radius: 4, Shape: draw.CircleGlyph{}}})
-	p.X.Label.Text, p.Y.Tick.Marker = ratioLabel+" (right of the line, gorun wins)", plot.ConstantTicks(rows)
+	p.Y.Tick.Marker = plot.ConstantTicks(rows)
 	logarithmic(&p.X)
-	return save(path, 640, vg.Length(70+14*len(rows)), p.Draw)
+	return save(path, 640, vg.Length(80+14*len(rows)), func(page draw.Canvas) {
+		p.Draw(captioned(page, ratioLabel+" (right of the line, gorun wins)"))
+	})
+}
+
+// captioned writes at the foot of a page, and returns the rest. An axis's own label would take
+// half its length from the width of the plot.
+func captioned(page draw.Canvas, caption string) draw.Canvas {
+	style := plot.New().X.Label.TextStyle
+	page.FillText(style, vg.Point{X: page.Center().X, Y: page.Min.Y + 2}, caption)
+	return draw.Crop(page, 0, 0, 20, 0)
 }
 
 func evenLine(from, to plotter.XY) *plotter.Line {
@@ -129,19 +141,23 @@ func evenLine(from, to plotter.XY) *plotter.Line {
 }
 
 var byteTicks = plot.ConstantTicks{
-	{Value: 8, Label: "8 B"}, {Value: 1 << 10, Label: "1 KiB"}, {Value: 64 << 10, Label: "64 KiB"},
-	{Value: 4 << 20, Label: "4 MiB"}, {Value: 64 << 20, Label: "64 MiB"},
+	{Value: 8, Label: "8 B"}, {Value: 1 << 10, Label: "1 KiB"}, {Value: 32 << 10, Label: "32 KiB"},
+	{Value: 1 << 20, Label: "1 MiB"}, {Value: 64 << 20, Label: "64 MiB"},
 }
 
-// logarithmic gives an axis a margin, and ticks at 1, 2 and 5 of each decade.
+// logarithmic gives an axis a margin, and ticks at round numbers.
 func logarithmic(axis *plot.Axis) {
 	axis.Min, axis.Max, axis.Scale = axis.Min/1.3, axis.Max*1.3, plot.LogScale{}
 	var ticks plot.ConstantTicks
-	for power := -3; power < 10; power++ {
-		for _, digit := range []float64{1, 2, 5} {
+	digits := []float64{1, 2, 5}
+	if axis.Max/axis.Min < 10 {
+		digits = []float64{1, 1.5, 2, 3, 5, 7}
+	}
+	for power := -4; power < 10; power++ {
+		for _, digit := range digits {
 			tick := plot.Tick{Value: digit * math.Pow10(power)}
 			if digit == 1 || axis.Max/axis.Min < 300 {
-				tick.Label = fmt.Sprintf("%.*f", max(-power, 0), tick.Value)
+				tick.Label = strconv.FormatFloat(tick.Value, 'f', -1, 32)
 			}
 			if axis.Min <= tick.Value && tick.Value <= axis.Max {
 				ticks = append(ticks, tick)
@@ -156,7 +172,8 @@ func save(path string, width, height vg.Length, paint func(draw.Canvas)) error {
 	page := draw.New(image)
 	page.SetColor(color.White) // for pages with a dark theme
 	page.Fill(page.Path())
-	paint(page)
+	const margin = 8
+	paint(draw.Crop(page, margin, -margin, margin, -margin))
 	var encoded bytes.Buffer
 	if _, err := image.WriteTo(&encoded); err != nil {
 		return err

@@ -20,14 +20,15 @@ func drawHeadline(path string, groups [][]result, cpus int) error {
 	if len(groups) == 0 {
 		return nil
 	}
-	rows, lowest, highest := 0, 1.0, 2.0
+	rows, lowest, highest := 0, 0.5, 4.0
 	panels := make([]*plot.Plot, len(groups))
 	for i, group := range groups {
 		panels[i] = headlinePanel(group, cpus)
 		rows, lowest, highest = max(rows, len(group)), min(lowest, panels[i].X.Min), max(highest, panels[i].X.Max)
 	}
-	tiles := draw.Tiles{Rows: 1, Cols: len(panels), PadX: 16, PadTop: 6, PadBottom: 6, PadLeft: 6, PadRight: 12}
-	return save(path, vg.Length(350*len(panels)), vg.Length(90+12*rows), func(page draw.Canvas) {
+	tiles := draw.Tiles{Rows: 1, Cols: len(panels), PadX: 16}
+	return save(path, vg.Length(350*len(panels)), vg.Length(100+12*rows), func(page draw.Canvas) {
+		page = captioned(page, "times as fast as the best of Open MPI and MPICH")
 		for i, p := range panels {
 			p.X.Min, p.X.Max = lowest, highest
 			logarithmic(&p.X)
@@ -39,7 +40,6 @@ func drawHeadline(path string, groups [][]result, cpus int) error {
 func headlinePanel(group []result, cpus int) *plot.Plot {
 	p := plot.New()
 	p.Title.Text = fmt.Sprintf("%d ranks on %d CPUs", group[0].Ranks, cpus)
-	p.X.Label.Text = "times as fast as the best of Open MPI and MPICH"
 	var ticks plot.ConstantTicks
 	for row, r := range group {
 		ticks = append(ticks, plot.Tick{Value: -float64(row), Label: r.Case + " " + inUnits(r.Bytes)})
@@ -66,7 +66,7 @@ func headlinePanel(group []result, cpus int) *plot.Plot {
 		p.Title.Text += fmt.Sprintf("%s%s %.2f", separator, name, math.Exp(logSum/float64(len(points))))
 		drawn, separator = drawn+1, ", "
 	}
-	p.Legend.TextStyle.Font.Size = 10
+	p.Title.Padding, p.Legend.Top, p.Legend.TextStyle.Font.Size = 6, true, 10
 	return p
 }
 

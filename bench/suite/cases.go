@@ -18,7 +18,7 @@ func (w workload) unit() string {
 	switch w.name {
 	case "memory":
 		return "KiB"
-	case "allocations", "connections":
+	case "allocations", "connections", "failures":
 		return "count"
 	}
 	return "µs"

@@ -2,9 +2,11 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"time"
 )
 
@@ -77,6 +79,17 @@ func (c *contest) idlers() ([]entrant, error) {
 		c.timed(goSlices, ours, c.launch(c.gorun, sharedMemory, c.installed("gorun-bench")), flags...),
 		c.timed(l.name, peer, c.launch(l, sharedMemory, l.bench), flags...),
 	}, nil
+}
+
+func (c *contest) statedCosts() ([]entrant, error) {
+	const test = "TestCostsAt4096Ranks"
+	return []entrant{{goSlices, ours, func() (figures, error) {
+		output, err := c.execute(c.source, []string{"go", "test", "-v", "-vet=off", "-run", test, "./collectives"})
+		if !strings.Contains(output, "--- PASS: "+test) {
+			return nil, cmp.Or(err, errors.New(test+" did not run"))
+		}
+		return figures{c.workloads[0]: 0}, err
+	}}}, nil
 }
 
 func (c *contest) besideLines() ([]entrant, error) {

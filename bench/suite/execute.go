@@ -26,7 +26,8 @@ func (c *contest) execute(folder string, arguments []string) (string, error) {
 	job := exec.CommandContext(ctx, arguments[0], arguments[1:]...)
 	job.Dir, job.Env = folder, os.Environ()
 	if c.bed != nil {
-		entered := c.bed.Hosts[0].Command(arguments[0], arguments[1:]...)
+		// A signal from outside would not reach the launcher, and its ranks would slow the next entrant.
+		entered := c.bed.Hosts[0].Command("timeout", append([]string{fmt.Sprint(limit.Seconds())}, arguments...)...)
 		job = exec.CommandContext(ctx, entered.Path, entered.Args[1:]...)
 		job.Env = entered.Env // what it leaves running ends with the bed
 	}

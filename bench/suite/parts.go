@@ -25,7 +25,7 @@ var parts = []part{
 		ranks: []int{2, 8}, rounds: 3, featured: true, cases: standardCases, entrants: over(sharedMemory),
 	}, {
 		name: "tcp", about: "The standard cases over TCP on loopback",
-		ranks: []int{2, 4}, moreRanks: []int{3, 8}, rounds: 2, cases: standardCases, entrants: over(loopback),
+		ranks: []int{2, 4}, moreRanks: []int{3, 8}, rounds: 3, cases: standardCases, entrants: over(loopback),
 	}, {
 		name: "sizes", about: "Point to point and every collective, from 8 B to 64 MiB",
 		ranks: []int{2, 3, 5, 8, 32}, rounds: 1, cases: everyCall, entrants: over(sharedMemory),
@@ -51,8 +51,11 @@ var parts = []part{
 		name: "connections", about: "TCP connections a rank after one Allreduce, a rank on each test host",
 		ranks: []int{64}, rounds: 1, cases: fixed("connections", 8), entrants: (*contest).manyHosts,
 	}, {
+		name: "costs", about: "The test of the collectives' stated rounds and bytes, in one process",
+		ranks: []int{4096}, rounds: 1, cases: fixed("failures", 0), entrants: (*contest).statedCosts,
+	}, {
 		name: "launch", about: "Starting and ending a job",
-		ranks: []int{8}, moreRanks: []int{2, 32}, rounds: 2, featured: true, cases: fixed("launch", 0), entrants: over(sharedMemory),
+		ranks: []int{8}, moreRanks: []int{2, 32}, rounds: 3, featured: true, cases: fixed("launch", 0), entrants: over(sharedMemory),
 	}, {
 		name: "memory", about: "Memory a rank, after an Alltoall",
 		ranks: []int{8, 256}, moreRanks: []int{32}, rounds: 1, featured: true, cases: fixed("memory", kib), entrants: (*contest).footprints,
@@ -67,7 +70,7 @@ var parts = []part{
 		ranks: []int{2}, moreRanks: []int{8}, rounds: 1, cases: valueCases, entrants: (*contest).values,
 	}, {
 		name: "python", about: "One mpi4py program on each library, and the Python package",
-		ranks: []int{2, 8}, rounds: 2, cases: commonCases, entrants: (*contest).python,
+		ranks: []int{2, 8}, rounds: 3, cases: commonCases, entrants: (*contest).python,
 	}, {
 		name: "r", about: "The R package's cluster, beside snow over Rmpi",
 		ranks: []int{4}, rounds: 1, featured: true, cases: clusterCases, entrants: (*contest).rClusters,
@@ -76,7 +79,7 @@ var parts = []part{
 		ranks: []int{2, 8}, moreRanks: []int{3, 5, 32}, rounds: 1, cases: programs, entrants: over(sharedMemory),
 	}, {
 		name: "hpcc", about: "Debian's HPC Challenge, the same binary on each library",
-		ranks: []int{2}, moreRanks: []int{4, 8}, rounds: 2, featured: true, cases: fixed("hpcc", 0), entrants: (*contest).hpcc,
+		ranks: []int{2}, moreRanks: []int{4, 8}, rounds: 1, featured: true, cases: fixed("hpcc", 0), entrants: (*contest).hpcc,
 	}, {
 		name: "lammps", about: "Debian's LAMMPS melting a crystal, the same binary on each library",
 		ranks: []int{2, 8}, rounds: 3, featured: true, cases: fixed("lammps", 0), entrants: (*contest).lammps,

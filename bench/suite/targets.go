@@ -91,6 +91,7 @@ var targets = []target{
 	{"Go over TCP, 8 B one way", selection{"tcp", 2, goSlices, "pingpong:8"}, ratio, goals(1)},
 	{"Allreduce of 16 MiB on limited links", selection{"links", 3, goSlices, ""}, times(linkRate), goals(1.15)},
 	{"One Allreduce on 64 hosts, against 2 log₂ p", selection{"connections", 64, goSlices, ""}, largest("connections a rank", 1), goals(12)},
+	{"Stated rounds and bytes, 4,096 ranks", selection{"costs", 4096, goSlices, ""}, largest("test failures", 1), goals(0)},
 
 	{"Start and end, 8 ranks, Go", selection{"launch", 8, goSlices, ""}, ratio, goals(8, 10)},
 	{"Start and end, 8 ranks, C", selection{"launch", 8, gorunC, ""}, ratio, goals(8, 10)},

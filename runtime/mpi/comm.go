@@ -25,4 +25,10 @@ func (c *Comm) Size() int { return c.core().Size() }
 func (c *Comm) LocalRank() int { return c.core().LocalRank() }
 
 // Close releases a communicator that Split or Dup has made. It does not wait for the other ranks.
-func (c *Comm) Close() error { return c.core().Close() }
+// It does nothing on nil, which Split gives to a rank that joins none.
+func (c *Comm) Close() error {
+	if c == nil {
+		return nil
+	}
+	return c.core().Close()
+}

@@ -47,20 +47,27 @@ func newBulk[N any](write func([]byte, []N) []byte, read func([]N, []byte) (int,
 var wire = binary.BigEndian
 
 func appendFloat64s(encoded []byte, numbers []float64) []byte {
-	for _, n := range numbers {
-		encoded = wire.AppendUint64(append(encoded, msgpcode.Double), math.Float64bits(n))
+	rest := encoded[len(encoded):][:9*len(numbers)]
+	for i, n := range numbers {
+		element := rest[9*i : 9*i+9 : 9*i+9]
+		element[0] = msgpcode.Double
+		wire.PutUint64(element[1:], math.Float64bits(n))
 	}
-	return encoded
+	return encoded[:len(encoded)+len(rest)]
 }
 
 func readFloat64s(numbers []float64, encoded []byte) (used int, done bool) {
-	for i := range numbers {
-		if used+9 > len(encoded) || encoded[used] != msgpcode.Double {
-			return 0, false
-		}
-		numbers[i], used = math.Float64frombits(wire.Uint64(encoded[used+1:used+9])), used+9
+	if 9*len(numbers) > len(encoded) {
+		return 0, false
 	}
-	return used, true
+	var stray byte
+	double := msgpcode.Double // a variable, which the loop would load again and again
+	for i := range numbers {
+		element := encoded[9*i : 9*i+9 : 9*i+9]
+		stray |= element[0] ^ double
+		numbers[i] = math.Float64frombits(wire.Uint64(element[1:]))
+	}
+	return 9 * len(numbers), stray == 0
 }
 
 func appendFloat32s(encoded []byte, numbers []float32) []byte {

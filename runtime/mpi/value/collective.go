@@ -90,6 +90,25 @@ func unpackEach[T any](k *call, blocks [][]byte) (values []T, err error) {
 	return values, nil
 }
 
+// largestCall bounds the bytes that one rank receives in a collective.
+const largestCall = 1 << 40
+
+// rooms is room for the values whose lengths other ranks have announced.
+func (k *call) rooms(lengths ...int64) ([][]byte, error) {
+	var total int64
+	for _, length := range lengths {
+		if total += length; length < 0 || length > largestCall || total > largestCall {
+			k.fail(fmt.Errorf("%w: a rank announces %d bytes; did it call package mpi instead of value?", mpi.ErrLength, length))
+			return nil, k.failure
+		}
+	}
+	blocks, rest := make([][]byte, len(lengths)), k.room(int(total))
+	for i, length := range lengths {
+		blocks[i], rest = rest[:length], rest[length:]
+	}
+	return blocks, nil
+}
+
 // Bcast returns the root's v on every rank. The other ranks' v is ignored.
 func Bcast[T any](ctx context.Context, c *mpi.Comm, v T, root int) (result T, _ error) {
 	k := begin(c, "Bcast", root)
@@ -111,7 +130,11 @@ func (k *call) broadcast(ctx context.Context, data []byte, root int) ([]byte, er
 		return nil, err
 	}
 	if c.Rank() != root {
-		data = k.room(int(length[0]))
+		blocks, err := k.rooms(length...)
+		if err != nil {
+			return nil, err
+		}
+		data = blocks[0]
 	}
 	return data, mpi.Bcast(ctx, c, data, root)
 }
@@ -129,11 +152,14 @@ func Scatter[T any](ctx context.Context, c *mpi.Comm, values []T, root int) (res
 	if err := mpi.Scatter(ctx, c, length, lengths, root); err != nil {
 		return result, err
 	}
-	data := k.room(int(length[0]))
-	if err := mpi.Scatterv(ctx, c, data, blocks, root); err != nil {
+	mine, err := k.rooms(length...)
+	if err == nil {
+		err = mpi.Scatterv(ctx, c, mine[0], blocks, root)
+	}
+	if err != nil {
 		return result, err
 	}
-	return unpack[T](k, data, root)
+	return unpack[T](k, mine[0], root)
 }
 
 // Gather returns every rank's v, in rank order, on the root, and nil on the others.
@@ -148,7 +174,10 @@ func Gather[T any](ctx context.Context, c *mpi.Comm, v T, root int) ([]T, error)
 	if err := mpi.Gather(ctx, c, lengths, []int64{int64(len(data))}, root); err != nil {
 		return nil, err
 	}
-	blocks := k.rooms(lengths)
+	blocks, err := k.rooms(lengths...)
+	if err != nil {
+		return nil, err
+	}
 	if err := mpi.Gatherv(ctx, c, blocks, data, root); err != nil || c.Rank() != root {
 		return nil, cmp.Or(k.failure, err)
 	}
@@ -163,7 +192,10 @@ func Allgather[T any](ctx context.Context, c *mpi.Comm, v T) ([]T, error) {
 	if err := mpi.Allgather(ctx, c, lengths, []int64{int64(len(data))}); err != nil {
 		return nil, err
 	}
-	blocks := k.rooms(lengths)
+	blocks, err := k.rooms(lengths...)
+	if err != nil {
+		return nil, err
+	}
 	if err := mpi.Allgatherv(ctx, c, blocks, data); err != nil {
 		return nil, err
 	}
@@ -179,7 +211,10 @@ func Alltoall[T any](ctx context.Context, c *mpi.Comm, values []T) ([]T, error) 
 	if err := mpi.Alltoall(ctx, c, lengths, outgoingLengths); err != nil {
 		return nil, err
 	}
-	blocks := k.rooms(lengths)
+	blocks, err := k.rooms(lengths...)
+	if err != nil {
+		return nil, err
+	}
 	if err := mpi.Alltoallv(ctx, c, blocks, outgoing); err != nil {
 		return nil, err
 	}

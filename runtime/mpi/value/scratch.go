@@ -26,16 +26,3 @@ func (s *scratch) room(length int) []byte {
 	s.incoming.Grow(length)
 	return s.incoming.AvailableBuffer()[:length]
 }
-
-// rooms is room for several values at once.
-func (s *scratch) rooms(lengths []int64) [][]byte {
-	var total int64
-	for _, length := range lengths {
-		total += length
-	}
-	blocks, rest := make([][]byte, len(lengths)), s.room(int(total))
-	for i, length := range lengths {
-		blocks[i], rest = rest[:length], rest[length:]
-	}
-	return blocks
-}

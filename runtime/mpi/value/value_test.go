@@ -112,3 +112,15 @@ func TestABadValueLeavesNobodyWaiting(t *testing.T) {
 		})
 	}
 }
+
+func TestARawCallIsNotTakenForALength(t *testing.T) {
+	mpitest.Run(t, 2, func(ctx context.Context, c *mpi.Comm) error {
+		if c.Rank() == 0 {
+			return mpi.Bcast(ctx, c, []float64{1}, 0)
+		}
+		if _, err := value.Bcast(ctx, c, 0.0, 0); !errors.Is(err, mpi.ErrLength) {
+			t.Errorf("got %v", err)
+		}
+		return nil
+	})
+}
