@@ -21,6 +21,13 @@ var (
 	longLengths  = []int{70_001, 1_100_003}
 )
 
+// eager is the standard table with a board from the first call.
+var eager = func() table {
+	t := standard
+	t.patience = 0
+	return t
+}()
+
 func TestEveryAlgorithm(t *testing.T) {
 	force(t, "Barrier", func(t *table) *[]barrierRow { return &t.barrier }, nil, 0)
 	force(t, "Bcast", func(t *table) *[]bcastRow { return &t.bcast }, (*trial).bcast, 0)
@@ -67,7 +74,7 @@ func force[F any](t *testing.T, collective string, rowsOf func(*table) *[]row[F]
 			continue
 		}
 		done = append(done, v)
-		forced := standard
+		forced := eager
 		if !strings.HasPrefix(v.name, "widened") { // those come last, and serve only what nothing else does
 			*rowsOf(&forced) = slices.Insert(slices.Clone(*rowsOf(&standard)), 0, row[F]{run: r.run, needs: r.needs})
 		}
@@ -204,7 +211,7 @@ func TestTheTableAsItIs(t *testing.T) {
 
 func TestAlltoallvOfOneLongBlock(t *testing.T) {
 	const p, long = 4, 100_000
-	ranks := run(t, p, options{hosts: oneHost}, func(team *Team) error {
+	ranks := run(t, p, options{hosts: oneHost, table: &eager}, func(team *Team) error {
 		dst, src := make([]Buffer, p), make([]Buffer, p)
 		trial := newTrial(team, long, 0)
 		var want []byte

@@ -121,7 +121,7 @@ func TestCostsAtFewerRanks(t *testing.T) {
 func TestOnlyLeadersUseTheNetwork(t *testing.T) {
 	const hosts, perHost, n = 32, 6, 1000
 	log := bits.Len(hosts - 1)
-	ranks := run(t, hosts*perHost, options{hosts: func(rank int) int { return rank / perHost }}, func(team *Team) error {
+	ranks := run(t, hosts*perHost, options{table: &eager, hosts: func(rank int) int { return rank / perHost }}, func(team *Team) error {
 		if err := team.Barrier(); err != nil { // opens the boards, by messages
 			return err
 		}

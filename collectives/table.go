@@ -20,6 +20,7 @@ const (
 	even     // all blocks have one length
 	commutes // the operation may combine data out of rank order
 	pairwise // partial results can be passed on, which an exact sum's cannot
+	rounds   // the order of operands may change the result
 	narrow   // an element fits any part of any board
 
 	// The usual needs of an algorithm.
@@ -40,6 +41,9 @@ func traitsOf(op *reduce.Op) traits {
 	}
 	if op.Exact() == nil {
 		call |= pairwise
+	}
+	if element := op.ID().Type(); element != reduce.Bool && (element < reduce.Int8 || element > reduce.Uint64) {
+		call |= rounds
 	}
 	if op.Size() <= widest {
 		call |= narrow
@@ -71,6 +75,10 @@ type (
 )
 
 type table struct {
+	// A board costs as much to open as a hundred short calls, and many communicators make only a
+	// few. So this many go by messages, unless their bits would then differ from later calls'.
+	patience int
+
 	barrier                         []barrierRow
 	bcast                           []bcastRow
 	gather, gatherv, allgather      []row[gatherer]
@@ -85,6 +93,8 @@ const kib = 1 << 10
 // standard is the one place where algorithms are chosen. The choice rests on bytes and never on
 // elements, because ranks may describe the same data by different types.
 var standard = table{
+	patience: 32,
+
 	barrier: []barrierRow{
 		{run: pairBarrier, needs: trading},
 		{run: flatBarrier, needs: shared, ranks: 8},
@@ -211,9 +221,14 @@ func choose[F any](t *Team, rows []row[F], bytes int, call traits) (F, error) {
 	if bytes <= board.Word {
 		call |= brief
 	}
+	var without traits
+	if t.board == nil && t.calls < t.table.patience && bytes <= 16*kib && call&rounds == 0 {
+		t.calls++
+		without = shared
+	}
 	for i := 0; ; i++ {
 		r := &rows[i]
-		if (r.needs|r.when)&^(t.traits|call) != 0 ||
+		if (r.needs|r.when)&^(t.traits&^without|call) != 0 ||
 			exceeds(t.size, r.ranks) || exceeds(bytes, r.bytes) || exceeds(bytes*t.size, r.total) {
 			continue
 		}

@@ -15,6 +15,7 @@ type Team struct {
 	rank, size int
 	table      *table
 	traits     traits
+	calls      int // that have done without a board
 
 	sharing *sharing     // nil if the ranks cannot have a board
 	board   *board.Board // nil until a call needs it

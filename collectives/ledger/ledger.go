@@ -1,6 +1,12 @@
 package ledger
 
-import "fmt"
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/gorun-mpi/gorun/collectives/reduce"
+)
 
 // memory is how many calls a ledger keeps. It is more than a rank can be ahead on a board.
 const memory = 64
@@ -20,10 +26,12 @@ type Entry struct {
 	Digest uint64
 }
 
+// head is all of a call but its extent, in a word that is never zero.
+func (c Call) head() uint64 { return uint64(c.Root)<<32 | uint64(c.Op)<<16 | uint64(c.Kind)<<8 | 1 }
+
 // Enter records the next call.
 func (l *Ledger) Enter(call Call) {
-	rest := uint64(call.Root)<<32 | uint64(call.Op)<<16 | uint64(call.Kind)<<8 | 1
-	l.Digest = Mix(Mix(l.Digest, uint64(call.Bytes)+call.Shape), rest)
+	l.Digest = Mix(Mix(l.Digest, uint64(call.Bytes)+call.Shape), call.head())
 	if len(l.Recent) < memory {
 		l.Recent = append(l.Recent, Entry{})
 	}
@@ -44,6 +52,42 @@ func (l *Ledger) Entry(number uint64) (entry Entry, ok bool) {
 		return Entry{}, false
 	}
 	return l.Recent[index], true
+}
+
+// A ledger travels as words: so many for its own fields, and then as many for each entry.
+const recordBytes = 4 * 8
+
+// MarshalBinary never fails.
+func (l Ledger) MarshalBinary() ([]byte, error) {
+	data := make([]byte, 0, (1+len(l.Recent))*recordBytes)
+	record := func(words ...uint64) {
+		for _, word := range words {
+			data = binary.LittleEndian.AppendUint64(data, word)
+		}
+	}
+	var closed uint64
+	if l.Closed {
+		closed = 1
+	}
+	record(uint64(l.Rank), l.Calls, l.Digest, closed)
+	for _, e := range l.Recent {
+		record(e.Call.head(), uint64(e.Call.Bytes), e.Call.Shape, e.Digest)
+	}
+	return data, nil
+}
+
+// UnmarshalBinary is the reverse of MarshalBinary.
+func (l *Ledger) UnmarshalBinary(data []byte) error {
+	if len(data) == 0 || len(data)%recordBytes != 0 {
+		return errors.New("a ledger is cut short")
+	}
+	word := func(i int) uint64 { return binary.LittleEndian.Uint64(data[8*i:]) }
+	*l = Ledger{Rank: int(word(0)), Calls: word(1), Digest: word(2), Closed: word(3) != 0}
+	for data = data[recordBytes:]; len(data) > 0; data = data[recordBytes:] {
+		call := Call{Kind(word(0) >> 8), reduce.ID(word(0) >> 16), int32(word(0) >> 32), Extent{int(word(1)), word(2)}}
+		l.Recent = append(l.Recent, Entry{call, word(3)})
+	}
+	return nil
 }
 
 // A Dispute is how two ranks' calls differ.

@@ -1,4 +1,4 @@
-// Taskfarm counts primes on workers that may die. Rank 0 hands a dead worker's task to another.
+// Taskfarm counts primes on workers that may die. Rank 0 sees to it that their tasks are still done.
 //
 //	gorun -np 4 --on-failure continue ./examples/taskfarm --crash 2
 package main

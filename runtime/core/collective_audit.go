@@ -44,6 +44,8 @@ type account struct {
 
 // A report is a rank's ledger on its way to another.
 type report struct {
+	_msgpack struct{} `msgpack:",as_array"` //nolint:unused // read by the encoder
+
 	Ledger ledger.Ledger
 	Rank   int    // the recipient's
 	Stall  uint64 // the call in which some rank has waited for long, if that is the occasion
@@ -130,14 +132,14 @@ func (a *account) stalled() {
 func (a *account) relay(stall uint64) {
 	if stall > a.relayed && !a.own.Closed {
 		a.relayed = stall
-		a.reportToNext(stall)
+		a.reportToNext(stall, a.rt.signal)
 	}
 }
 
-func (a *account) reportToNext(stall uint64) {
+func (a *account) reportToNext(stall uint64, send func(transport.Peer, signal)) {
 	if len(a.peers) > 1 && a.broken == nil {
 		next := (a.own.Rank + 1) % len(a.peers)
-		a.rt.signal(a.peers[next], signal{Context: a.context, Report: &report{Ledger: a.own, Rank: next, Stall: stall}})
+		send(a.peers[next], signal{Context: a.context, Report: &report{Ledger: a.own, Rank: next, Stall: stall}})
 	}
 }
 
@@ -202,7 +204,7 @@ func (a *account) close() {
 		a.timer.Stop()
 	}
 	a.audit()
-	a.reportToNext(0)
+	a.reportToNext(0, a.rt.signalSoon) // a closed ledger never changes
 	a.forgetIfSettled()
 }
 

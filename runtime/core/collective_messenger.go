@@ -129,7 +129,7 @@ func (m *messenger) inquire(rank int, symptom error) error {
 	c.collective.account.show(rank)
 	ctx, cancel := context.WithTimeout(m.ctx, inquiryTime)
 	defer cancel()
-	if err := c.rt.engine.Await(ctx, never{}, engine.AnyPeer, m.envelope(rank)); errors.Is(err, ErrBroken) {
+	if err := c.rt.engine.Await(ctx, never{}, engine.AnyPeer, m.envelope(rank)); errors.Is(err, ErrBroken) || errors.Is(err, ErrRankFailed) {
 		return err
 	}
 	return symptom

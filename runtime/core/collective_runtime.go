@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/vmihailenco/msgpack/v5"
 
@@ -20,6 +21,9 @@ type collectiveRuntime struct {
 	mutex    sync.Mutex // taken after an account's
 	accounts map[uint64]*account
 	finished bool
+	delayed  map[transport.Peer][]signal
+	courier  *time.Timer // for those
+	flushing sync.Mutex  // taken before the mutex
 
 	agreements agreements
 	left       map[transport.Peer]bool // processes that have finished; the runtime's mutex guards it
@@ -74,6 +78,7 @@ func (rt *Runtime) finishCollectives() error {
 	for _, a := range rt.lastAccounts() {
 		a.close()
 	}
+	rt.flushSignals()
 	rt.mutex.Lock()
 	comms := slices.Collect(maps.Values(rt.comms))
 	rt.mutex.Unlock()
@@ -120,16 +125,57 @@ func (rt *Runtime) describeCollective(envelope engine.Envelope) string {
 
 // A signal is news of a communicator, which reaches a rank whatever it is doing.
 type signal struct {
+	_msgpack struct{} `msgpack:",as_array"` //nolint:unused // read by the encoder
+
 	Context  uint64
-	Report   *report   `msgpack:",omitempty"`
-	Breakage *breakage `msgpack:",omitempty"`
-	Motion   *motion   `msgpack:",omitempty"`
-	Unspread bool      `msgpack:",omitempty"` // the recipient is to pass the breakage on
+	Report   *report
+	Breakage *breakage
+	Motion   *motion
+	Unspread bool // the recipient is to pass the breakage on
 }
 
-// signal sends in fragments, each with a last byte that says whether more follow.
-func (rt *Runtime) signal(to transport.Peer, s signal) {
-	encoded, _ := msgpack.Marshal(s) // cannot fail for this type
+// Signals that can wait travel together, since each delivery wakes a thread at the recipient.
+const (
+	mostDelayed = 128
+	signalDelay = 20 * time.Millisecond
+)
+
+func (rt *Runtime) signal(to transport.Peer, s signal) { rt.sendSignals(to, []signal{s}) }
+
+func (rt *Runtime) signalSoon(to transport.Peer, s signal) {
+	r := &rt.collectives
+	r.mutex.Lock()
+	if r.delayed == nil {
+		r.delayed = map[transport.Peer][]signal{}
+		r.courier = time.AfterFunc(signalDelay, rt.flushSignals)
+	}
+	r.delayed[to] = append(r.delayed[to], s)
+	full := len(r.delayed[to]) >= mostDelayed
+	r.mutex.Unlock()
+	if full {
+		rt.flushSignals()
+	}
+}
+
+// flushSignals returns once the engine has all signals that were delayed.
+func (rt *Runtime) flushSignals() {
+	r := &rt.collectives
+	r.flushing.Lock()
+	defer r.flushing.Unlock()
+	r.mutex.Lock()
+	delayed := r.delayed
+	if r.delayed = nil; delayed != nil {
+		r.courier.Stop()
+	}
+	r.mutex.Unlock()
+	for to, signals := range delayed {
+		rt.sendSignals(to, signals)
+	}
+}
+
+// sendSignals sends in fragments, each with a last byte that says whether more follow.
+func (rt *Runtime) sendSignals(to transport.Peer, signals []signal) {
+	encoded, _ := msgpack.Marshal(signals) // cannot fail for this type
 	rt.collectives.sending.Lock()
 	defer rt.collectives.sending.Unlock()
 	for fragment := range slices.Chunk(encoded, transport.MinFrame-1) {
@@ -138,7 +184,7 @@ func (rt *Runtime) signal(to transport.Peer, s signal) {
 	}
 }
 
-// longestSignal is far beyond a ledger or any sensible error text.
+// longestSignal is far beyond a batch of ledgers or any sensible error text.
 const longestSignal = 1 << 20
 
 func (rt *Runtime) collectiveSignal(from transport.Peer, fragment []byte) {
@@ -156,10 +202,16 @@ func (rt *Runtime) collectiveSignal(from transport.Peer, fragment []byte) {
 		return
 	}
 	delete(r.arriving, from)
-	var s signal
-	if msgpack.Unmarshal(encoded, &s) != nil {
+	var signals []signal
+	if msgpack.Unmarshal(encoded, &signals) != nil {
 		return
 	}
+	for _, s := range signals {
+		rt.hearSignal(from, s)
+	}
+}
+
+func (rt *Runtime) hearSignal(from transport.Peer, s signal) {
 	switch {
 	case s.Motion != nil:
 		rt.hearMotion(s.Context, from, s.Motion)

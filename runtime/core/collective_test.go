@@ -55,6 +55,9 @@ func allreduceCall(bytes int, operator reduce.Operator, element reduce.Type) col
 	}
 }
 
+// openBoard is a call that does not put that off.
+var openBoard = allreduceCall(8, reduce.Sum, reduce.Float64)
+
 func allgathervCall(first, second int) collectiveCall {
 	return func(ctx context.Context, c *core.Comm) error {
 		blocks := make([]engine.Buffer, c.Size())
@@ -135,7 +138,7 @@ func TestTwoRootsAreFoundAtTheNextCallOrWhenACommunicatorCloses(t *testing.T) {
 				if err != nil {
 					return err
 				}
-				return errors.Join(c.Barrier(ctx), c.Bcast(ctx, zeros(4), c.Rank()), next(ctx, c), c.Close())
+				return errors.Join(openBoard(ctx, c), c.Bcast(ctx, zeros(4), c.Rank()), next(ctx, c), c.Close())
 			}
 			checkDisagreement(t, jobs, 0, twoRoots, twoRoots, []string{"rank 0 has Bcast(4 bytes, root 0) and rank 1 has Bcast(4 bytes, root 1)"})
 		})
@@ -162,7 +165,7 @@ func TestACancelledCollectiveBreaksItsCommunicatorOnly(t *testing.T) {
 	inEveryPlace(t, 4, func(t *testing.T, jobs []bootstrap.Job) {
 		allSucceed(t, jobs, func(world *core.Comm) error {
 			c, _ := world.Dup()
-			if err := errors.Join(c.Barrier(t.Context()), world.Barrier(t.Context())); err != nil {
+			if err := errors.Join(openBoard(t.Context(), c), world.Barrier(t.Context())); err != nil {
 				return err
 			}
 			ctx, cancel := context.WithCancel(t.Context())
@@ -242,7 +245,7 @@ func TestThousandsOfCommunicators(t *testing.T) {
 		for range 2000 {
 			c, err := world.Dup()
 			if err == nil {
-				err = c.Barrier(t.Context())
+				err = openBoard(t.Context(), c)
 			}
 			if err != nil {
 				return err

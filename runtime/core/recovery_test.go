@@ -63,7 +63,10 @@ func TestRevokeEndsEveryWait(t *testing.T) {
 	inEveryPlace(t, 4, func(t *testing.T, jobs []bootstrap.Job) {
 		allSucceed(t, jobs, func(c *core.Comm) error {
 			ctx := t.Context()
-			_, err := c.Agree(ctx, 0)
+			err := openBoard(ctx, c)
+			if err == nil {
+				_, err = c.Agree(ctx, 0)
+			}
 			switch {
 			case err != nil:
 				return err
