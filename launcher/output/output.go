@@ -10,8 +10,14 @@ import (
 	"time"
 )
 
-// patience is how long others wait for an unfinished line, such as a prompt, before it is broken off.
-const patience = 500 * time.Millisecond
+const (
+	// patience is how long others wait for an unfinished line, such as a prompt, before it is broken off.
+	patience = 500 * time.Millisecond
+
+	// A line longer than longLine is no prompt or progress bar, but data that a busy host is slow to pass on.
+	longLine     = 4 << 10
+	longPatience = 10 * time.Second
+)
 
 // Chunk is some of what a source has written.
 type Chunk struct {
@@ -35,6 +41,7 @@ type Printer struct {
 	// The rest belongs to the goroutine that writes.
 	midLine     bool
 	lastSource  int
+	width       int           // of the unfinished line, since its last carriage return
 	patience    time.Duration // what is left for the unfinished line
 	interrupted map[int]bool  // sources that get no patience until they end a line: progress bars
 }
@@ -124,9 +131,10 @@ func (p *Printer) layOut(chunk Chunk) (text []byte) {
 	for line := range bytes.Lines(chunk.Bytes) {
 		if !p.midLine {
 			text = append(text, chunk.Tag...)
-			p.patience = patience
+			p.patience, p.width = patience, 0
 		}
 		text = append(text, line...)
+		p.widen(line)
 		if p.midLine = line[len(line)-1] != '\n'; !p.midLine {
 			delete(p.interrupted, chunk.Source)
 		}
@@ -135,4 +143,13 @@ func (p *Printer) layOut(chunk Chunk) (text []byte) {
 		p.patience = 0
 	}
 	return text
+}
+
+func (p *Printer) widen(piece []byte) {
+	wasLong := p.width > longLine
+	if back := bytes.LastIndexByte(piece, '\r'); back >= 0 {
+		p.width, p.patience = len(piece)-back, min(p.patience, patience)
+	} else if p.width += len(piece); p.width > longLine && !wasLong {
+		p.patience = longPatience
+	}
 }
