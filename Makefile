@@ -2,6 +2,7 @@
 # Nothing in it knows its own path, so it can be moved afterwards.
 PREFIX ?= /usr/local
 BUILD ?= build
+DIST ?= dist
 GO ?= go
 CFLAGS ?= -O2 -g
 
@@ -13,7 +14,7 @@ SHIM := $(wildcard bindings/c/shim/*.c)
 HEADERS := $(wildcard bindings/c/shim/*.h) bindings/c/bridge/core.h
 SHARED = $(CC) $(CFLAGS) -std=c11 -Wall -Wextra -shared -fPIC -fvisibility=hidden -Wl,-z,defs $(LDFLAGS)
 
-.PHONY: all commands library install clean FORCE
+.PHONY: all commands library install tarball deb clean FORCE
 all: commands library
 
 commands: $(BUILD)/bin/gorun $(BUILD)/bin/mpiexec $(BUILD)/bin/gorun-bench
@@ -74,6 +75,9 @@ install: all
 	mkdir -p "$(DESTDIR)$(PREFIX)/share/man/man1" "$(DESTDIR)$(PREFIX)/share/bash-completion/completions"
 	$(BUILD)/bin/gorun manual >"$(DESTDIR)$(PREFIX)/share/man/man1/gorun.1"
 	$(BUILD)/bin/gorun completion bash >"$(DESTDIR)$(PREFIX)/share/bash-completion/completions/gorun"
+
+tarball deb: all
+	packaging/package.sh $@ "$(BUILD)" "$(DIST)"
 
 clean:
 	rm -rf $(BUILD)/bin $(BUILD)/include $(LIB) $(GENERATED)

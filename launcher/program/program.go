@@ -99,6 +99,9 @@ func IsGoSource(path string) bool {
 // the user's cache, where the go command finds it up to date the next time.
 func Build(ctx context.Context, source string) (string, error) {
 	cache, err := os.UserCacheDir()
+	if err == nil {
+		source, err = filepath.EvalSymlinks(source) // its module is found from where it really is
+	}
 	if err != nil {
 		return "", fmt.Errorf("cannot build %s: %w", source, err)
 	}
