@@ -86,7 +86,10 @@ def check_reductions():
     for op, ufunc in {"prod": np.multiply, "min": np.minimum, "max": np.maximum, "xor": np.bitwise_xor}.items():
         equal(comm.allreduce(data[rank], op), ufunc.reduce(data))
     equal(comm.allreduce(np.array([True, rank == 0]), "all"), [True, size == 1])
-    assert comm.allreduce(np.float32(2)) == 2 * size and comm.allreduce(np.empty(0)).size == 0
+    assert repr(comm.allreduce(2)) == str(2 * size) and comm.allreduce(np.empty(0)).size == 0
+    assert comm.exscan(1) == rank and comm.reduce(0.5) == (None if rank else size / 2)
+    equal(comm.allreduce(data.T[:, rank]), data.sum(0))
+    equal(comm.allgather(rank), range(size))
     own = data[rank].copy()
     assert comm.allreduce(own, out=own) is own
     equal(own, data.sum(0))

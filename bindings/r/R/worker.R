@@ -11,6 +11,7 @@ serve <- function(comm) {
   rm(list = ls(globalenv(), all.names = TRUE), envir = globalenv())
   RNGkind("default", "default", "default")
   set.seed(NULL)
+  options(warn = 1)  # or warnings would show only as the worker exits
   host <- Sys.info()[["nodename"]]
   mpi_gather(host, comm = comm)
   worker <- sprintf("worker %d (%s, pid %d)", mpi_rank(comm), host, Sys.getpid())
