@@ -24,8 +24,10 @@ bare <- function(x, type) {
   x
 }
 
+pack <- function(x, plain_only = FALSE) .Call(C_serialize_object, x, plain_only)
+
 encode <- function(x, as) {
-  if (is_bare(as)) bare(x, as) else if (as == "object") serialize(x, NULL, xdr = FALSE) else .Call(C_encode_value, x)
+  if (is_bare(as)) bare(x, as) else if (as == "object") pack(x) else .Call(C_encode_value, x)
 }
 
 decode <- function(bytes, as, sender) {

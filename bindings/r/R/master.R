@@ -89,7 +89,7 @@ send_held <- function(master) {
   suspendInterrupts({
     divided <- if (length(ranks) == master$size) divide_tasks(tasks)
     for (i in seq_along(ranks)) {
-      encoded <- if (is.null(divided)) serialize(tasks[[i]], NULL, xdr = FALSE) else divided$own[[i]]
+      encoded <- if (is.null(divided)) pack(tasks[[i]]) else divided$own[[i]]
       .Call(C_send_vector, master$comm, encoded, ranks[i], if (is.null(divided)) task_tag else shared_tag, NULL)
       master$busy[ranks[i]] <- TRUE
     }
@@ -106,17 +106,14 @@ divide_tasks <- function(tasks) {
     if (!is_same(task$fun, first$fun) || length(task$args) != length(same)) return(NULL)
     for (i in which(same)) same[i] <- is_same(task$args[[i]], first$args[[i]])
   }
-  entangled <- FALSE
-  note_environment <- function(reference) {
-    entangled <<- TRUE
-    NULL
+  for (i in seq_along(tasks)) {
+    tasks[[i]]$fun <- NULL
+    tasks[[i]]$args[same] <- list(NULL)
+    own <- pack(tasks[[i]], plain_only = TRUE)
+    if (is.null(own)) return(NULL)
+    tasks[[i]] <- own
   }
-  own <- lapply(tasks, function(task) {
-    task$fun <- NULL
-    task$args[same] <- list(NULL)
-    if (!entangled) serialize(task, NULL, xdr = FALSE, refhook = note_environment)
-  })
-  if (!entangled) list(own = own, shared = list(fun = first$fun, same = same, args = first$args[same]))
+  list(own = tasks, shared = list(fun = first$fun, same = same, args = first$args[same]))
 }
 
 is_same <- function(a, b) identical(a, b, num.eq = FALSE, single.NA = FALSE, attrib.as.set = FALSE, ignore.srcref = FALSE)

@@ -51,7 +51,7 @@ serve_task <- function(comm, worker) {
 run_task <- function(task) do.call(task$fun, task$args, quote = TRUE, envir = globalenv())
 
 encode_result <- function(value, task, success) {
-  serialize(list(type = "VALUE", value = value, success = success, tag = task$tag), NULL, xdr = FALSE)
+  pack(list(type = "VALUE", value = value, success = success, tag = task$tag))
 }
 
 describe_failure <- function(error, task, worker) {

@@ -21,11 +21,12 @@ SEXP place(SEXP), split(SEXP, SEXP, SEXP, SEXP), duplicate_comm(SEXP), close_com
 
 /* vectors.c */
 
+SEXP fresh(SEXPTYPE type, R_xlen_t length);
 SEXP send_vector(SEXP, SEXP, SEXP, SEXP, SEXP), recv_vector(SEXP, SEXP, SEXP, SEXP, SEXP);
 SEXP sendrecv_vector(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP), probe(SEXP, SEXP, SEXP, SEXP), barrier(SEXP, SEXP);
 SEXP bcast_vector(SEXP, SEXP, SEXP, SEXP), reduce_vector(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP);
 SEXP move(SEXP, SEXP, SEXP, SEXP, SEXP, SEXP), move_ragged(SEXP, SEXP, SEXP, SEXP, SEXP), bcast_raw(SEXP, SEXP, SEXP, SEXP);
 
-/* stream.c, encode.c and decode.c */
+/* serialize.c, stream.c, encode.c and decode.c */
 
-SEXP bcast_object(SEXP, SEXP, SEXP, SEXP), encode_value(SEXP), decode_value(SEXP);
+SEXP serialize_object(SEXP, SEXP), bcast_object(SEXP, SEXP, SEXP, SEXP), encode_value(SEXP), decode_value(SEXP);

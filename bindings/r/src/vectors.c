@@ -20,7 +20,7 @@ static MPI_Count bytes(SEXP x) { return XLENGTH(x) * width(TYPEOF(x)); }
 static char *elements(SEXP x) { return XLENGTH(x) ? (char *)DATAPTR_RO(x) : NULL; }
 
 /* Faulting in fresh memory by small pages takes longer than the transfer. */
-static SEXP fresh(SEXPTYPE type, R_xlen_t length) {
+SEXP fresh(SEXPTYPE type, R_xlen_t length) {
   SEXP x = Rf_allocVector(type, length);
   const uintptr_t huge = 2 << 20, start = (uintptr_t)elements(x), first = (start + huge - 1) & -huge, last = (start + bytes(x)) & -huge;
   if (first < last) madvise((void *)first, last - first, MADV_HUGEPAGE);
