@@ -16,7 +16,7 @@ var (
 )
 
 var (
-	otherChapters = regexp.MustCompile(`^test_(rma|rma_nb|win|io|file)$`)
+	otherChapters = regexp.MustCompile(`^test_(rma|rma_nb|win|io|file|subclass)$`) // the last opens a file as it loads
 	resultLine    = regexp.MustCompile(`(?m)^result (\w+) (\S+)$`)
 )
 

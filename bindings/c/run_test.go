@@ -3,6 +3,7 @@ package c
 import (
 	"bytes"
 	"context"
+	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,7 +15,7 @@ import (
 )
 
 // patience only tells a hang from a busy machine.
-const patience = 3 * time.Minute
+var patience = flag.Duration("patience", 3*time.Minute, "how long one job may take")
 
 func testdata(name string) string { return filepath.Join(ctest.Root(), "bindings/c/testdata", name) }
 
@@ -39,11 +40,11 @@ func command(t *testing.T, name string, args ...string) *exec.Cmd {
 func run(t *testing.T, c *exec.Cmd) outcome {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
-	c.Stdout, c.Stderr, c.WaitDelay = &stdout, &stderr, patience
+	c.Stdout, c.Stderr, c.WaitDelay = &stdout, &stderr, *patience
 	if err := c.Start(); err != nil {
 		t.Fatal(err)
 	}
-	hang := time.AfterFunc(patience, func() { _ = c.Process.Kill() })
+	hang := time.AfterFunc(*patience, func() { _ = c.Process.Kill() })
 	_ = c.Wait() // the status says more
 	if !hang.Stop() {
 		t.Fatalf("%s hung\n%s%s", c, &stdout, &stderr)
