@@ -30,7 +30,9 @@ func newBatch(n int, array RequestArray, m manner, results ...Ints) (b batch, er
 		return b, err
 	}
 	for i := range n {
-		Requests.In(&err, array.native(i), true)
+		if native := array.native(i); Requests.created(native) == nil {
+			Requests.In(&err, native, true)
+		}
 	}
 	for _, result := range results {
 		NotNull(&err, int(result.Address), "a pointer for a result")
@@ -41,7 +43,7 @@ func newBatch(n int, array RequestArray, m manner, results ...Ints) (b batch, er
 	return batch{array: array, n: n, manner: m}, err
 }
 
-func (b *batch) at(i int) *Request { return Requests.Find(b.array.native(i)) }
+func (b *batch) at(i int) *Request { return Requests.created(b.array.native(i)) }
 
 // deliver gives the result of request i, which is collected.
 func (b *batch) deliver(r *Request, i int, status Status) error {
@@ -121,6 +123,8 @@ func (b *batch) all(statuses Status) (bool, error) {
 	for i := range b.n {
 		r := b.at(i)
 		switch {
+		case r == sentRequest && statuses == 0 && b.manner != peeking:
+			b.array.setNative(i, Requests.null)
 		case !r.active():
 			results.next().setEmpty()
 			results.add(nil)

@@ -1,6 +1,7 @@
 package calls
 
 import (
+	"math/bits"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -97,17 +98,31 @@ func bucket(native int) uint8 { return uint8(uint64(native) * 0x9e3779b97f4a7c15
 
 // Find returns the object of a handle, or nil.
 func (t *Table[T, P]) Find(native int) P {
-	if slots := *t.slots.Load(); native&1 == 1 && uint(native-firstHandle)/2 < uint(len(slots)) {
-		if s := &slots[(native-firstHandle)/2]; s.references > 0 {
-			return s.object
-		}
-		return nil
+	if object := t.created(native); object != nil {
+		return object
 	}
 	for i := bucket(native); ; i++ {
 		if entry := &t.fixed[i]; entry.native == native || entry.object == nil {
 			return entry.object
 		}
 	}
+}
+
+// created is Find for the handles that programs create.
+func (t *Table[T, P]) created(native int) P {
+	slots := *t.slots.Load()
+	if i := bits.RotateLeft(uint(native-firstHandle), -1); i < uint(len(slots)) && slots[i].references > 0 { // even ones rotate out of range
+		return slots[i].object
+	}
+	return nil
+}
+
+// Usual returns the object of nearly every predefined handle, or else nil. Unlike Find it is inlined.
+func (t *Table[T, P]) Usual(native int) P {
+	if entry := &t.fixed[bucket(native)]; entry.native == native {
+		return entry.object
+	}
+	return nil
 }
 
 // In returns the object of a handle. If there is none it records an error, unless the handle is the

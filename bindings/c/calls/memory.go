@@ -68,6 +68,9 @@ func (a Address) text() string {
 
 // bufferAt describes count items of a datatype, which start offset bytes from an address.
 func bufferAt(t *datatype.Type, address Address, offset, count int) (engine.Buffer, error) {
+	if size := t.PlainSize(count); size > 0 && int(address) >= 4096 {
+		return engine.Buffer{Bytes: unsafe.Slice((*byte)(address.plus(offset).pointer()), size)}, nil
+	}
 	switch {
 	case address == inPlace && count > 0:
 		return engine.Buffer{}, fail(abi.ErrBuffer, "MPI_IN_PLACE has no meaning for this argument")

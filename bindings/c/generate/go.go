@@ -84,6 +84,9 @@ func (d *dispatch) add(param table.Param, word, variable string) {
 	case param.Array && param.Kind.Class != table.Status:
 		d.args = append(d.args, memory)
 		return
+	case isHandle:
+		d.reads = append(d.reads, fmt.Sprintf("%s := %s.Usual(%s)\nif %[1]s == nil {\n%[1]s = %[4]s\n}",
+			variable, family, word, scalar(param, family, word)))
 	default:
 		d.reads = append(d.reads, variable+" := "+scalar(param, family, word))
 	}

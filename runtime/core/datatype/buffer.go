@@ -34,6 +34,14 @@ func (t *Type) BufferAt(origin unsafe.Pointer, offset, count int) (engine.Buffer
 	return t.view(viewKey{origin, offset, count}).buffer, nil
 }
 
+// PlainSize is a shortcut past BufferAt for the usual call. If it is not zero, the items are that many bytes at the origin.
+func (t *Type) PlainSize(count int) int {
+	if uint(count) >= 1<<32 {
+		return 0
+	}
+	return count * t.width
+}
+
 // PackedSize is the number of bytes in count items.
 func (t *Type) PackedSize(count int) (int, error) {
 	size, ok := product(count, t.Size())

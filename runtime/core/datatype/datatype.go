@@ -30,6 +30,7 @@ type Type struct {
 	Name       string
 	Attributes attribute.Set
 
+	width     int // the size of a predefined basic type, and zero for any other
 	committed atomic.Bool
 	views     [viewSlots]atomic.Pointer[view]
 	viewsMade atomic.Uint32

@@ -79,7 +79,7 @@ var predefined = func() map[string]*Type {
 	}
 	for _, row := range basics {
 		for name := range strings.FieldsSeq(row.names) {
-			define(name, basicShape(row.size, row.external, row.scalar), row.element)
+			define(name, basicShape(row.size, row.external, row.scalar), row.element).width = row.size
 		}
 	}
 	for _, row := range pairs {
