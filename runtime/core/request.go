@@ -38,6 +38,11 @@ func (c *Comm) Go(f func(context.Context) error) Request {
 	return Request{id: c.rt.engine.Go(f).ID(), comm: c}
 }
 
+// Soon is Go for a short f, which the next Wait may then run itself.
+func (c *Comm) Soon(f func(context.Context) error) Request {
+	return Request{id: c.rt.engine.Soon(f).ID(), comm: c}
+}
+
 // Completed returns a request that has ended already, with err or, if that is nil, with no message.
 func (c *Comm) Completed(err error) Request {
 	return Request{id: c.rt.engine.Completed(err).ID(), comm: c, kind: endedRequest}

@@ -46,13 +46,20 @@ func (c *Comm) Dup() (*Comm, error) { return c.twin(ledger.Dup) }
 
 // Start runs f in the background, with a communicator that is like a Dup of c and lasts as long.
 // It is the non-blocking form of every collective.
-func (c *Comm) Start(f func(ctx context.Context, c *Comm) error) Request {
+func (c *Comm) Start(f func(ctx context.Context, c *Comm) error) Request { return c.start(c.Go, f) }
+
+// StartSoon is Start by way of Soon.
+func (c *Comm) StartSoon(f func(ctx context.Context, c *Comm) error) Request {
+	return c.start(c.Soon, f)
+}
+
+func (c *Comm) start(run func(func(context.Context) error) Request, f func(context.Context, *Comm) error) Request {
 	twin, err := c.twin(ledger.Start)
 	if err != nil {
 		return c.Completed(err)
 	}
 	twin.collective.transient = true
-	return c.Go(func(ctx context.Context) error {
+	return run(func(ctx context.Context) error {
 		err := f(ctx, twin)
 		_ = twin.Close() // it has no board to release, and f may have closed it
 		return err

@@ -53,6 +53,7 @@ type Engine struct {
 	background background
 	events     eventQueue
 	errands    []errand
+	postponed  postponed
 
 	sent, received uint64 // frames
 	moving         int    // matched messages that are not yet whole

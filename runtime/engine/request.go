@@ -256,6 +256,7 @@ func (e *Engine) withdraw(r *request, why error) {
 	case offered:
 		e.post(r.peer, frameCancel.header(r.envelope.Context, uint64(keyOf(&r.envelope).address), r.id), nil)
 	case computing:
+		e.launchPostponed()
 		r.stop(why)
 	}
 }
@@ -265,10 +266,15 @@ type taskKey struct{}
 
 // Go runs f on a goroutine, as a request. Cancelling the request ends f's context.
 func (e *Engine) Go(f func(context.Context) error) Request {
-	ctx, stop := context.WithCancelCause(context.WithValue(context.Background(), taskKey{}, true))
 	e.lock()
 	defer e.unlock()
 	r := e.requests.get()
+	e.launch(r, f)
+	return e.handle(r)
+}
+
+func (e *Engine) launch(r *request, f func(context.Context) error) {
+	ctx, stop := context.WithCancelCause(context.WithValue(context.Background(), taskKey{}, true))
 	r.state, r.stop = computing, stop
 	e.tasks++
 	go func() {
@@ -279,7 +285,6 @@ func (e *Engine) Go(f func(context.Context) error) Request {
 		e.tasks--
 		e.complete(r, err)
 	}()
-	return e.handle(r)
 }
 
 // Completed returns a request that is done already, with a result of err.

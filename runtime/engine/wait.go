@@ -99,6 +99,7 @@ func (e *Engine) glance(reached func() bool) {
 	if reached() {
 		return
 	}
+	e.launchPostponed()
 	e.visits++
 	for polls := 0; polls < pollsPerBreath && e.progress(); polls++ {
 		if e.vain = 0; reached() {
@@ -113,6 +114,7 @@ func (e *Engine) glance(reached func() bool) {
 // await returns once reached is true, or with ctx's error. Before each sleep, prepare tells the
 // sleeper what to be woken by, or reports that there is no point in sleeping.
 func (e *Engine) await(ctx context.Context, reached func() bool, prepare func(*sleeper) bool) error {
+	e.launchPostponed()
 	for {
 		if e.visits++; e.spinners < mostSpinners {
 			e.spinners++
@@ -157,6 +159,9 @@ func (e *Engine) settle(ctx context.Context, r *request) bool {
 	id := r.id
 	reached := func() bool { return r.state == done || r.id != id }
 	prepare := func(s *sleeper) bool { return e.prepareFor(s, r) }
+	if r.state == computing {
+		e.runPostponed(ctx, r)
+	}
 	for !reached() {
 		var err error
 		if r.state == computing {

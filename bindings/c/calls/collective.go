@@ -119,6 +119,9 @@ func (p *Collective) Run() error { return p.runOn(host, p.comm.core) }
 
 // Start is the non-blocking form.
 func (p Collective) Start() (*Request, error) {
+	if p.short() {
+		return p.comm.startedCollective(p.comm.core.StartSoon(p.runOn)), nil
+	}
 	p.moveToBackground()
 	return p.comm.startedCollective(collectivesOf(p.comm.core).Start(p.runOn)), nil
 }
@@ -137,11 +140,20 @@ func (p Collective) Persist(*Info) (*Request, error) {
 		return nil, err
 	}
 	p.moveToBackground()
-	r := p.comm.persistent(func() (core.Request, error) {
-		return private.Go(func(ctx context.Context) error { return p.runOn(ctx, private) }), nil
-	})
+	start, run := private.Go, func(ctx context.Context) error { return p.runOn(ctx, private) }
+	if p.short() {
+		start = private.Soon
+	}
+	r := p.comm.persistent(func() (core.Request, error) { return start(run), nil })
 	r.collective, r.dispose = true, func() error { return errors.Join(private.Close(), p.comm.drop()) }
 	return r, nil
+}
+
+// short reports whether a collective has too little to move to be worth a thread of its own.
+func (p *Collective) short() bool {
+	const most = 32 << 10
+	plain := p.kind != customKind && p.user == nil && p.dsts == nil && p.srcs == nil && !p.comm.isInter()
+	return plain && p.dst.Size()+p.src.Size() <= most
 }
 
 func (p *Collective) moveToBackground() {

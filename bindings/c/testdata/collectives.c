@@ -1,5 +1,6 @@
 /* Each collective, plain and in place, blocking and not, on at most MOST ranks. */
 #include <pthread.h>
+#include <unistd.h>
 
 #include "check.h"
 
@@ -111,6 +112,27 @@ static void user_operator(int with_gap) {
   MPI_Type_free(&digits_type);
 }
 
+/* A short collective begins late, but must go on whatever its rank does next. */
+static void overlapping(void) {
+  MPI_Request requests[2];
+  int one = 1, totals[2], token = 0;
+  for (int i = 0; i < 2; i++) MPI_Iallreduce(&one, &totals[i], 1, MPI_INT, MPI_SUM, WORLD, &requests[i]);
+  MPI_Wait(&requests[rank % 2], MPI_STATUS_IGNORE);
+  MPI_Wait(&requests[1 - rank % 2], MPI_STATUS_IGNORE);
+  CHECK(totals[0] == size && totals[1] == size);
+
+  MPI_Ibarrier(WORLD, &requests[0]);
+  if (rank > 0) MPI_Recv(&token, 1, MPI_INT, left, 0, WORLD, MPI_STATUS_IGNORE);
+  MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
+  if (right > 0) MPI_Send(&token, 1, MPI_INT, right, 0, WORLD);
+
+  /* Rank 0 stays outside the library until the last rank is through. */
+  MPI_Ibarrier(WORLD, &requests[0]);
+  while (rank == 0 && unlink("through") != 0) usleep(1000);
+  if (rank == size - 1) MPI_Wait(&requests[0], MPI_STATUS_IGNORE), fclose(fopen("through", "w"));
+  MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
+}
+
 #if MPI_VERSION >= 5
 /* Ranks may start persistent collectives in different orders. */
 static void persistent(void) {
@@ -140,6 +162,7 @@ int main(void) {
       reductions();
       user_operator(in_place);
     }
+  overlapping();
 #if MPI_VERSION >= 5
   persistent();
 #endif
