@@ -152,9 +152,15 @@ func (e *endpoint) rouse() {
 	}
 }
 
+// shake is rouse for when a peer may have died half way through a ring, after which nobody else would ring.
+func (e *endpoint) shake() {
+	e.inbox.asleep.Store(0)
+	futexWake(&e.inbox.asleep)
+}
+
 func (e *endpoint) Close() error {
 	e.dropCopies(func(*link) bool { return true })
-	e.rouse()
+	e.shake()
 	e.sleeping.Lock()
 	defer e.sleeping.Unlock()
 	e.closed = true
@@ -204,6 +210,7 @@ func (l *link) Drop() {
 	}
 	e.dropCopies(func(other *link) bool { return other == l })
 	e.mourn(l)
+	e.shake()
 	delete(e.links, l.peer)
 	e.guess = guesser{}
 	_ = l.release() // nobody is left to tell

@@ -20,7 +20,6 @@ type departed struct {
 func (e *endpoint) mourn(l *link) {
 	if l.inbox.claiming.inbox == e.address.Inbox {
 		e.mourning = append(e.mourning, departed{l.inbox.claiming, l.address.Inbox})
-		e.rouse()
 	}
 }
 

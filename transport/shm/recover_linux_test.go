@@ -147,3 +147,23 @@ func TestADroppedLinkHoldsNothing(t *testing.T) {
 		t.Fatal("it is still open, mapped or listed")
 	}
 }
+
+func TestASleepEndsAlthoughItsWakerDiedHalfWay(t *testing.T) {
+	host := openHost(t, 2, new(tally))
+	owner, dead := host[0], connect(t, host[0], host[1])
+	owner.Arm()
+	woken := make(chan struct{})
+	go func() {
+		owner.Sleep()
+		close(woken)
+	}()
+	time.Sleep(50 * time.Millisecond) // only a Sleep that has begun can miss its end
+	owner.inbox.asleep.Store(0)
+	dead.Drop()
+	select {
+	case <-woken:
+	case <-time.After(20 * time.Second):
+		futexWake(&owner.inbox.asleep)
+		t.Fatal("it slept on")
+	}
+}
