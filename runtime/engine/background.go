@@ -16,6 +16,7 @@ const (
 
 type background struct {
 	urgent   bool   // a call has left work behind, so look again soon
+	dormant  bool   // it will not look again until its doorbell rings
 	armed    []bool // for each endpoint: a goroutine is in its Sleep
 	arm      []chan struct{}
 	doorbell chan struct{} // an endpoint's Sleep has ended, or a wait has gone to sleep
@@ -82,7 +83,7 @@ func (e *Engine) runBackground() {
 		if nap = min(2*nap, longestNap); b.urgent || needed || len(e.sleepers) > 0 {
 			nap = shortestNap
 		}
-		seen, b.urgent = e.visits, false
+		seen, b.urgent, b.dormant = e.visits, false, asleep
 		e.unlock()
 
 		if asleep {

@@ -58,7 +58,12 @@ func (e *Engine) notify(event func()) {
 // HostContext marks a call that C, R or Python makes. It never ends.
 var HostContext context.Context = &hostContext{context.Background()}
 
+// interruptedHost replaces HostContext once the lookout has ended a wait, whose task may yet need errands run.
+var interruptedHost context.Context = &hostContext{context.Background()}
+
 type hostContext struct{ context.Context }
+
+func runsErrands(ctx context.Context) bool { return ctx == HostContext || ctx == interruptedHost }
 
 type errand struct {
 	run  func()

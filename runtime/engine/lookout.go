@@ -28,7 +28,7 @@ func (e *Engine) SetLookout(f func() Look) {
 func (e *Engine) doze(ctx context.Context, s *sleeper) (err error) {
 	for err == nil {
 		var nextLook <-chan time.Time
-		if lookout := e.lookout; s.host && lookout != nil {
+		if lookout := e.lookout; ctx == HostContext && lookout != nil {
 			e.unlock()
 			look := lookout()
 			e.lock()

@@ -99,6 +99,9 @@ func (e *Engine) congest(p *peer) {
 	if !p.congested {
 		p.congested = true
 		e.congested = append(e.congested, p)
+		if e.background.dormant { // a Sleep may never notice a frame that a call has read first
+			e.background.summon()
+		}
 	}
 }
 

@@ -64,6 +64,9 @@ func (e *Engine) Peek(ctx context.Context, from transport.Peer, envelope Envelop
 	defer e.unlock()
 	var m *message
 	ctxErr := e.await(ctx, func() bool {
+		if err != nil {
+			return true // find reports a death only once
+		}
 		m, err = e.find(from, &envelope)
 		if m == nil && err == nil && from != AnyPeer && e.peer(from).finished {
 			err = ErrRankFinished

@@ -41,7 +41,7 @@ func (e *Engine) sleep(ctx context.Context, reached func() bool, prepare func(*s
 		return nil
 	}
 	e.announceSleep(s)
-	s.host = ctx == HostContext
+	s.host = runsErrands(ctx)
 	if reached() || e.news != news || s.host && len(e.errands) > 0 {
 		return nil
 	}

@@ -48,7 +48,7 @@ func (e *Engine) spin(ctx context.Context, reached func() bool) {
 			continue
 		}
 		polls = 0
-		if reached() || ctx.Err() != nil || len(e.errands) > 0 && ctx == HostContext {
+		if reached() || ctx.Err() != nil || len(e.errands) > 0 && runsErrands(ctx) {
 			return
 		}
 		now := clock()
@@ -135,7 +135,7 @@ func (e *Engine) pause(ctx context.Context, reached func() bool, prepare func(*s
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case ctx == HostContext && len(e.errands) > 0:
+	case len(e.errands) > 0 && runsErrands(ctx):
 		e.runErrands()
 	default:
 		if err := e.sleep(ctx, reached, prepare); err != nil && !reached() {
@@ -170,8 +170,11 @@ func (e *Engine) settle(ctx context.Context, r *request) bool {
 			err = e.await(ctx, reached, prepare)
 		}
 		if err != nil && !reached() {
-			e.withdraw(r, err)
-			ctx = context.Background()
+			if e.withdraw(r, err); ctx == HostContext {
+				ctx = interruptedHost
+			} else {
+				ctx = context.Background()
+			}
 		}
 	}
 	return r.id == id
