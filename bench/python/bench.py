@@ -147,7 +147,7 @@ def main() -> None:
         name, length = case.split(":")
         t = Trial(name, int(length) // 8, world.rank, world.size)
         step = apis[options.api](world, t)[name]
-        rewritten = t.source.reshape(-1)[:: 8][: 0 if name == "pingpong" and t.rank > 0 else None]
+        rewritten = t.source.reshape(-1)[::8][: 0 if name == "pingpong" and t.rank > 0 else None]
         figure = microseconds(world, rewritten, step, options.batch)
         t.verify(step)
         if t.rank == 0:

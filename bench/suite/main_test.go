@@ -30,10 +30,11 @@ func TestSmoke(t *testing.T) {
 		}
 		return r
 	}
-	first := suite("sizes features programs")
-	second := suite("--cases split,launch features launch")
-	if len(second.Results) != len(first.Results)+1 || len(second.Runs) != 2 {
-		t.Errorf("one case again and a new one took %d results to %d", len(first.Results), len(second.Results))
+	// With more than two ranks, MPICH stays out on a small machine, where it would spin.
+	first := suite("--ranks 3 sizes programs")
+	second := suite("--ranks 3,5 --cases heat,split features programs")
+	if len(second.Results) != len(first.Results)+2 || len(second.Runs) != 2 {
+		t.Errorf("one case again and two new ones took %d results to %d", len(first.Results), len(second.Results))
 	}
 	for _, r := range second.Results {
 		if !(r.entryOf(goSlices).Ratio > 0 && r.entryOf(gorunC).Ratio > 0) {

@@ -94,7 +94,11 @@ func partIndex(name string) int {
 func (s *suite) plan() (contests []*contest) {
 	const casesPerJob = 40 // so that entrants take turns often, and progress shows
 	for _, p := range s.parts {
-		for _, ranks := range pick(s.effort, p.ranks[:1], p.ranks, slices.Concat(p.ranks, p.moreRanks)) {
+		all := slices.Concat(p.ranks, p.moreRanks)
+		if s.ranks == nil {
+			all = pick(s.effort, p.ranks[:1], p.ranks, all)
+		}
+		for _, ranks := range all {
 			if s.ranks != nil && !slices.Contains(s.ranks, ranks) {
 				continue
 			}

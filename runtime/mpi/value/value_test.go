@@ -88,7 +88,7 @@ func TestABadValueLeavesNobodyWaiting(t *testing.T) {
 				values[1], want = func() {}, value.ErrEncode
 			}
 			check := func(_ any, err error) {
-				if !errors.Is(err, want) || want == value.ErrPeer && !strings.Contains(err.Error(), fmt.Sprintf("rank %d: ", culprit)) {
+				if !errors.Is(err, want) || errors.Is(want, value.ErrPeer) && !strings.Contains(err.Error(), fmt.Sprintf("rank %d: ", culprit)) {
 					t.Errorf("rank %d got %v, want %v from rank %d", c.Rank(), err, want, culprit)
 				}
 			}
