@@ -80,6 +80,7 @@ func (e *Engine) Close() error {
 	for r := range e.unfinished() {
 		e.complete(r, ErrClosed)
 	}
+	e.failPostponed(ErrClosed)
 	e.spreadNews()
 	e.unlock()
 

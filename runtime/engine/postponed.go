@@ -53,9 +53,15 @@ func (e *Engine) launchPostponed() {
 
 func (e *Engine) launchFirst() {
 	task := e.postponed.queue[0]
-	if e.postponed.queue = slices.Delete(e.postponed.queue, 0, 1); !e.closed { // Close has ended it
-		e.launch(task.request, task.run)
+	e.postponed.queue = slices.Delete(e.postponed.queue, 0, 1)
+	e.launch(task.request, task.run)
+}
+
+func (e *Engine) failPostponed(err error) {
+	for _, task := range e.postponed.queue {
+		e.complete(task.request, err)
 	}
+	e.postponed.queue = nil
 }
 
 // runPostponed runs a request's task here, if it has not begun.
@@ -71,7 +77,5 @@ func (e *Engine) runPostponed(ctx context.Context, r *request) {
 	e.unlock()
 	err := run(ctx)
 	e.lock()
-	if r.state == computing { // or Close has ended it
-		e.complete(r, err)
-	}
+	e.complete(r, err)
 }

@@ -83,3 +83,16 @@ func TestAnInterruptedWaitRunsTheErrandsOfItsTask(t *testing.T) {
 		t.Fatalf("got %v", err)
 	}
 }
+
+func TestCloseEndsATaskThatHasNotBegun(t *testing.T) {
+	e, _ := startSilently(t)
+	task := e.Soon(func(context.Context) error { return ErrClosed }) // as it would, had it begun
+	e.Close()
+	eventually(t, "the task has ended", func() bool {
+		_, finished, _ := task.Peek()
+		return finished
+	})
+	if _, err := task.Wait(t.Context()); !errors.Is(err, ErrClosed) {
+		t.Fatalf("got %v", err)
+	}
+}
