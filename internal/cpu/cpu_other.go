@@ -4,8 +4,10 @@ package cpu
 
 import "runtime"
 
-// Yield lets another goroutine run.
-func Yield() { runtime.Gosched() }
+// yield lets another goroutine run.
+func yield() { runtime.Gosched() }
 
 // Current returns -1, for a CPU that is not known.
 func Current() int { return -1 }
+
+func visit(int) {}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -152,13 +151,7 @@ func (h *boardHost) Nudge(rank int)      { h.comm.rt.engine.Nudge(h.comm.peers[r
 func (h *boardHost) Crowded() bool       { return h.comm.rt.info.Crowded }
 func (h *boardHost) Held() *atomic.Int64 { return &h.comm.rt.collectives.held }
 
-func (h *boardHost) Yield() {
-	if h.comm.rt.info.InProcess {
-		runtime.Gosched()
-	} else {
-		cpu.Yield()
-	}
-}
+func (h *boardHost) Yield() { h.comm.rt.engine.Yield() }
 
 func (h *boardHost) CPU() int {
 	if h.comm.rt.info.InProcess || !h.everyone {

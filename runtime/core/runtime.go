@@ -66,6 +66,7 @@ func Open(job bootstrap.Job, options Options) (*Runtime, error) {
 	rt.engine = engine.New(engine.Config{
 		Size:      max(info.Size, info.Universe),
 		Crowded:   info.Crowded,
+		Seat:      info.Ancestor + info.LocalRank, // so that jobs on one host start from different CPUs
 		InProcess: info.InProcess,
 		Connect:   rt.connect,
 		OnSignal:  rt.collectiveSignal,

@@ -6,12 +6,16 @@
 // run inside a poll. Unexported methods expect it held unless they say otherwise.
 package engine
 
-import "github.com/gorun-mpi/gorun/transport"
+import (
+	"github.com/gorun-mpi/gorun/internal/cpu"
+	"github.com/gorun-mpi/gorun/transport"
+)
 
 // Config ties an engine to its job.
 type Config struct {
 	Size      int  // how many peers to expect; it sizes their credit
 	Crowded   bool // ranks outnumber CPUs, so spinning delays whoever is awaited
+	Seat      int  // differs by one between neighbours on a host
 	InProcess bool // the peers are goroutines, so waiting yields to Go's scheduler
 
 	// Connect opens the link to a peer. It runs under the engine's lock.
@@ -67,7 +71,7 @@ func New(config Config) *Engine {
 	return &Engine{
 		mutex:   mutex{freed: make(chan struct{}, 1)},
 		config:  config,
-		waiting: waiting{crowded: config.Crowded},
+		waiting: waiting{crowded: config.Crowded, seat: cpu.Seat{Number: config.Seat}},
 		window:  creditWindow(config.Size),
 		broken:  map[uint64]error{},
 		losses:  map[uint64][]error{},

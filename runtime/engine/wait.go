@@ -12,17 +12,17 @@ import (
 
 // Waiting has three stages: spin, yield the CPU between polls, and sleep.
 const (
-	pollsPerBreath = 64                     // between looks at the clock and the context
-	spinTime       = 50 * time.Microsecond  // longer than a peer on another CPU takes to answer
-	loneYield      = 1500 * time.Nanosecond // a yield that finds nobody else to run is shorter
-	patience       = 2 * time.Millisecond   // many times what it costs to be woken
-	fewestYields   = 16                     // on a crowded host one yield can outlast all patience
-	mostSpinners   = 8                      // further goroutines sleep at once, and are served by these
+	pollsPerBreath = 64                    // between looks at the clock and the context
+	spinTime       = 50 * time.Microsecond // longer than a peer on another CPU takes to answer
+	patience       = 2 * time.Millisecond  // many times what it costs to be woken
+	fewestYields   = 16                    // on a crowded host one yield can outlast all patience
+	mostSpinners   = 8                     // further goroutines sleep at once, and are served by these
 )
 
 // waiting is the engine's account of the goroutines that are inside a wait.
 type waiting struct {
 	crowded  bool // ranks outnumber CPUs, or a peer seems to share this one
+	seat     cpu.Seat
 	spinners int
 	sleepers []*sleeper
 	watchers int    // sleepers that any frame wakes
@@ -65,7 +65,7 @@ func (e *Engine) spin(ctx context.Context, reached func() bool) {
 		if e.breathe(yields > 0); yields > 0 && !e.config.Crowded {
 			// A peer that shares this CPU gives it back soon. A stranger that computes is not worth yielding to.
 			away := clock() - now
-			e.crowded = away > loneYield && away < 4*spinTime
+			e.crowded = away > cpu.LoneYield && away < 4*spinTime
 		}
 	}
 }
@@ -86,10 +86,19 @@ func (e *Engine) breathe(yield bool) {
 		runtime.Gosched()
 	}
 	if yield && !e.config.InProcess {
-		cpu.Yield()
+		e.seat.Yield()
 	}
 	if e.wanted() || !e.tryLock() {
 		e.lockInTurn()
+	}
+}
+
+// Yield gives up the CPU, for a wait outside the engine.
+func (e *Engine) Yield() {
+	if e.config.InProcess {
+		runtime.Gosched()
+	} else {
+		e.seat.Yield()
 	}
 }
 
