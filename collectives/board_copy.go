@@ -1,6 +1,10 @@
 package collectives
 
-import "math"
+import (
+	"math"
+
+	"github.com/gorun-mpi/gorun/collectives/board"
+)
 
 // The algorithms here move data through the board, a piece at a time: one copy in, and one copy
 // out for each rank that wants them. Packers work straight on the board's memory.
@@ -24,7 +28,7 @@ const (
 // boardBcast lets the root run ahead of the others as far as the board has room.
 // Cost: one step for each piece.
 func boardBcast(t *Team, data Buffer, root int) error {
-	b, length := t.board, t.pieceBytes(streamBytes, 1)
+	b, length, next := t.board, t.pieceBytes(streamBytes, 1), t.isNextRoot(root)
 	for at := 0; at == 0 || at < data.size; at += length {
 		step, err := b.Begin(min(length, data.size-at), 1)
 		if err != nil {
@@ -36,7 +40,7 @@ func boardBcast(t *Team, data Buffer, root int) error {
 			}
 			b.Post(step, 1)
 		} else {
-			if err := b.Await(step, root, 1); err != nil {
+			if err := t.awaitRoot(step, root, next); err != nil {
 				return err
 			}
 			if err := data.Unpack(b.Part(step, root), at); err != nil {
@@ -46,6 +50,21 @@ func boardBcast(t *Team, data Buffer, root int) error {
 		b.Finish()
 	}
 	return nil
+}
+
+// isNextRoot guesses that the ranks take turns as root, as in a matrix factorisation, if the last
+// two did.
+func (t *Team) isNextRoot(root int) bool {
+	last := t.lastRoot
+	t.lastRoot = root
+	return t.traits&crowded != 0 && root == t.behind(1) && last == t.wrap(root+t.size-1)
+}
+
+func (t *Team) awaitRoot(step *board.Step, root int, next bool) error {
+	if next {
+		return t.board.AwaitKeenly(step, root, 1)
+	}
+	return t.board.Await(step, root, 1)
 }
 
 // boardGather has each rank post a piece of its block, for the root or for everyone.

@@ -16,6 +16,9 @@ func pairBarrier(t *Team) error {
 func pairBcast(t *Team, data Buffer, root int) error { return t.trade(root, data, data) }
 
 func pairAllgather(t *Team, dst Blocks, src Buffer, _ int) error {
+	if out, in := dst.whole.bytes(), src.bytes(); len(out) == 2*board.Word && len(in) == board.Word {
+		return t.tradeWords(out, word(in), word(in))
+	}
 	if err := t.trade(board.Both, dst.At(1-t.rank), src); err != nil {
 		return err
 	}
@@ -23,6 +26,9 @@ func pairAllgather(t *Team, dst Blocks, src Buffer, _ int) error {
 }
 
 func pairAlltoall(t *Team, dst, src Blocks) error {
+	if out, in := dst.whole.bytes(), src.whole.bytes(); len(out) == 2*board.Word && len(in) == len(out) {
+		return t.tradeWords(out, word(in[t.rank*board.Word:]), word(in[(1-t.rank)*board.Word:]))
+	}
 	if err := t.trade(board.Both, dst.At(1-t.rank), src.At(1-t.rank)); err != nil {
 		return err
 	}
@@ -42,6 +48,18 @@ func pairReduce(t *Team, dst, src []byte, op *reduce.Op, root int) error {
 		op.Apply(dst, src, heard)
 	default:
 		op.Apply(dst, heard, src)
+	}
+	return err
+}
+
+type word = [board.Word]byte
+
+// tradeWords spares the commonest blocks four calls to copy them.
+func (t *Team) tradeWords(dst []byte, own, outgoing word) error {
+	*(*word)(t.board.Outgoing()) = outgoing
+	heard, err := t.board.Trade(board.Both)
+	if err == nil {
+		*(*word)(dst[t.rank*board.Word:]), *(*word)(dst[(1-t.rank)*board.Word:]) = own, word(heard)
 	}
 	return err
 }

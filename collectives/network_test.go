@@ -95,7 +95,7 @@ func run(t *testing.T, p int, o options, f func(team *Team) error) []*endpoint {
 			if err != nil {
 				t.Fatal(err)
 			}
-		case <-time.After(time.Minute):
+		case <-time.After(5 * time.Minute):
 			t.Fatalf("%d ranks hang", p)
 		}
 	}

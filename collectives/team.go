@@ -16,6 +16,7 @@ type Team struct {
 	table      *table
 	traits     traits
 	calls      int // that have done without a board
+	lastRoot   int // of a Bcast on the board
 
 	sharing *sharing     // nil if the ranks cannot have a board
 	board   *board.Board // nil until a call needs it

@@ -160,6 +160,15 @@ func (b *Board) Await(s *Step, member, phase int) error {
 	return b.await(b.stampOf(s, member), least, uint64(MaxPhase-phase), least^uint64(member+1)<<48)
 }
 
+// AwaitKeenly is Await for a member that the others will wait for next. It keeps its CPU for a while,
+// unless that is the one that the poster needs.
+func (b *Board) AwaitKeenly(s *Step, member, phase int) error {
+	if b.cpu >= 0 && b.cpus[member].Load() != b.cpu {
+		watch(b.stampOf(s, member), s.stamp+uint64(phase), uint64(MaxPhase-phase), hold)
+	}
+	return b.Await(s, member, phase)
+}
+
 // AwaitAll is Await for all the other members, each of which must post for itself.
 func (b *Board) AwaitAll(s *Step, phase int) error {
 	least := s.stamp + uint64(phase)

@@ -1,7 +1,6 @@
 package core
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -144,7 +143,10 @@ func (c *Comm) wholeAndOwn(blocks, block engine.Buffer, matters bool) (whole, ow
 	case overlap(blocks.Bytes, block.Bytes) && !own.Same(whole.Piece(c.rank*own.Size(), own.Size())):
 		fault = ErrOverlap
 	}
-	return whole, own, cmp.Or(refuseInPlace(blocks), fault)
+	if isInPlace(blocks) {
+		fault = errInPlace
+	}
+	return whole, own, fault
 }
 
 // ownOf is wholeAndOwn for a list of blocks.

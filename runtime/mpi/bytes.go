@@ -19,7 +19,11 @@ func bufferOf[T any](s []T) (engine.Buffer, error) {
 			return engine.Buffer{}, err
 		}
 	}
-	return engine.Buffer{Bytes: unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*widthOf[T]())}, nil
+	return engine.Buffer{Bytes: bytesOf(s)}, nil
+}
+
+func bytesOf[T any](s []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), len(s)*widthOf[T]())
 }
 
 // sliceOf is the reverse of bufferOf, for memory that is aligned for T.

@@ -175,10 +175,8 @@ func (c *Comm) refuse(op string, root int, cause error) error {
 }
 
 func buffersOf[T any](dst, src []T) (out, in engine.Buffer, err error) {
-	if out, err = bufferOf(dst); err == nil {
-		in, err = bufferOf(src)
-	}
-	return out, in, err
+	out, err = bufferOf(dst)
+	return out, engine.Buffer{Bytes: bytesOf(src)}, err
 }
 
 // A bufferList is the blocks of a v form. It is never nil, which to core would mean "in place".
