@@ -103,12 +103,15 @@ func (b *Board) Begin(size, parts int) (*Step, error) {
 	return s, nil
 }
 
+// Short steps go round only the start of the ring, so that they touch few pages.
+const shortLap = 256 << 10
+
 // allot places a step's parts in the ring, and returns where they start.
 func (b *Board) allot(s *Step, parts int) (start uint64) {
 	stride := roundUp(s.size, line)
 	length := uint64(stride * parts)
 	start = b.head
-	if used := start & (b.capacity - 1); used+length > b.capacity {
+	if used := start & (b.capacity - 1); used+length > min(b.capacity, max(depth*length, shortLap)) {
 		start += b.capacity - used
 	}
 	b.head, s.part, s.stride = start+length, b.ring+int(start&(b.capacity-1)), stride
