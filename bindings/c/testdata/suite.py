@@ -1,5 +1,6 @@
 """Runs one file of mpi4py's test suite, from its folder, and prints each test's result on each rank."""
 
+import importlib
 import os
 import sys
 import traceback
@@ -25,4 +26,7 @@ class Printed(unittest.TestResult):
 
 
 sys.path.insert(0, os.getcwd())
+sys.modules["cupy"] = sys.modules["numba"] = None  # type: ignore[assignment]  # or spawning is skipped
+# The suite takes gorun for the library that mpi4py was built with, and would excuse it that one's bugs.
+vars(importlib.import_module("mpiunittest"))["skipMPI"] = lambda *_: lambda test: test
 unittest.defaultTestLoader.loadTestsFromName(sys.argv[1]).run(Printed())
