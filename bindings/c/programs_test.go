@@ -84,7 +84,7 @@ func TestWithoutLauncher(t *testing.T) {
 	run(t, command(t, "sh", "-c", `ulimit -v 500000; exec "$0"`, hello)).ends(1).says("ulimit -v")
 }
 
-// TestBuildSystems uses a copy of the installation, which must work wherever it is put.
+// TestBuildSystems uses an installation, which must work wherever it is put.
 func TestBuildSystems(t *testing.T) {
 	forEach(t, map[string]string{
 		"mpicxx":     `mpicxx -Wall -Werror -x c++ -o hello "$0/hello.c"`,
@@ -94,8 +94,8 @@ func TestBuildSystems(t *testing.T) {
 		if tool := filepath.Base(t.Name()); tool != "mpicxx" {
 			testenv.Program(t, tool)
 		}
-		script := `mkdir moved; cp -a "$1/bin" "$1/include" "$1/lib" moved; PATH=$PWD/moved/bin:$PATH
+		script := `make -C "$1" --assume-old=all install PREFIX="$PWD/first"; mv first moved; PATH=$PWD/moved/bin:$PATH
 			` + build + `; ldd hello; gorun -np 2 ./hello`
-		run(t, command(t, "sh", "-ec", script, testdata(""), ctest.Prefix(t))).ok().prints("moved/lib", "the standard ABI: 2 ranks")
+		run(t, command(t, "sh", "-ec", script, testdata(""), ctest.Root())).ok().prints("moved/lib", "the standard ABI: 2 ranks")
 	})
 }

@@ -179,16 +179,6 @@ func (t *Table[T, P]) release(object P) {
 	}
 }
 
-// references counts the retains of an object that are not yet released.
-func (t *Table[T, P]) references(object P) int {
-	t.lock()
-	defer t.unlock()
-	if h := object.header(); h.native != 0 && !h.predefined() {
-		return t.slotOf(h).references
-	}
-	return 0
-}
-
 // take returns an object with one reference, and reuses one that was given to recycle if it can.
 func (t *Table[T, P]) take() P {
 	t.lock()

@@ -20,6 +20,8 @@ func Serve[Frame any](functions []func(*Frame) int, fallback uintptr) {
 }
 
 // state is written by the resident thread alone. Other threads read owner, which never names them.
+//
+//nolint:unused // the assembly uses the fields
 type state struct {
 	functions                 unsafe.Pointer
 	entersyscall, exitsyscall func()

@@ -22,10 +22,10 @@
 #define STATE(field) ·resident+field(SB)
 
 // SAVE_HOST stores the registers that C expects back, and in the seventh word the g to put back.
+// Its users store BP themselves, where go vet can see it.
 #define SAVE_HOST(previous) \
 	ADJSP $56;               \
 	MOVQ BX, 0(SP);          \
-	MOVQ BP, 8(SP);          \
 	MOVQ R12, 16(SP);        \
 	MOVQ R13, 24(SP);        \
 	MOVQ R14, 32(SP);        \
@@ -49,6 +49,7 @@ TEXT ·Entries(SB), NOSPLIT, $0-16
 // start's call does not return. leave returns for it, and abandons cgo's frames on the C stack.
 TEXT start<>(SB), NOSPLIT|NOFRAME, $0
 	SAVE_HOST($0)
+	MOVQ BP, 8(SP)
 	CALL DI
 	UNDEF
 
@@ -69,6 +70,7 @@ TEXT enter<>(SB), NOSPLIT|NOFRAME, $0
 	MOVQ  TLS, CX
 	MOVQ  0(CX)(TLS*1), AX
 	SAVE_HOST(AX)
+	MOVQ  BP, 8(SP)
 	MOVQ  SP, g_sched_sp(R8)
 	MOVQ  STATE(state_g), R14
 	MOVQ  R14, 0(CX)(TLS*1)
