@@ -3,6 +3,7 @@ package core
 import (
 	"errors"
 	"fmt"
+	"math"
 	"sync"
 
 	"github.com/gorun-mpi/gorun/transport"
@@ -20,12 +21,23 @@ func (rt *Runtime) Alloc(size int) ([]byte, error) {
 		return nil, nil
 	}
 	sharer := rt.transports.Memory()
-	segment, err := sharer.Share(size)
+	segment, err := sharer.Share(inHugePages(size))
 	if err != nil {
 		return nil, fmt.Errorf("%d bytes: %w", size, err)
 	}
+	useHugePages(segment.Bytes)
 	rt.allocations.segments.Store(&segment.Bytes[0], segment)
 	return segment.Bytes[:size:size], nil
+}
+
+const hugePage = 2 << 20
+
+// inHugePages rounds a size up, unless that would more than double it.
+func inHugePages(size int) int {
+	if size < hugePage/2 || size > math.MaxInt-hugePage {
+		return size
+	}
+	return (size + hugePage - 1) / hugePage * hugePage
 }
 
 // Free releases what Alloc returned, given its first byte. It does nothing with nil.

@@ -11,13 +11,13 @@ import (
 type Message struct {
 	Status
 	comm  *Comm
-	inner *engine.Message // nil if it is from NoRank
+	inner engine.Message // zero if it is from NoRank
 }
 
 // Probe waits for a matching message and claims it.
 func (c *Comm) Probe(ctx context.Context, from, tag int) (*Message, error) {
 	peer, ok, err := c.source(from, tag)
-	var inner *engine.Message
+	var inner engine.Message
 	if ok {
 		if start := c.rt.tracer.now(); start != untraced {
 			defer c.traceCall("Probe", control.SpanPrelude, start)
@@ -30,16 +30,16 @@ func (c *Comm) Probe(ctx context.Context, from, tag int) (*Message, error) {
 // TryProbe claims a matching message if one has arrived, and otherwise returns nil.
 func (c *Comm) TryProbe(from, tag int) (*Message, error) {
 	peer, ok, err := c.source(from, tag)
-	var inner *engine.Message
+	var inner engine.Message
 	if ok {
 		inner, err = c.rt.engine.TryProbe(peer, c.envelope(from, tag))
 	}
 	return c.claimed(inner, from, tag, err)
 }
 
-func (c *Comm) claimed(inner *engine.Message, from, tag int, err error) (*Message, error) {
+func (c *Comm) claimed(inner engine.Message, from, tag int, err error) (*Message, error) {
 	switch {
-	case inner != nil:
+	case inner.Found():
 		return &Message{statusOf(inner.Status), c, inner}, nil
 	case from == NoRank && err == nil:
 		return &Message{Status: noMessage, comm: c}, nil
@@ -52,7 +52,7 @@ func (m *Message) Comm() *Comm { return m.comm }
 
 // Irecv starts to receive the message. It works once.
 func (m *Message) Irecv(dst engine.Buffer) Request {
-	if m.inner == nil {
+	if !m.inner.Found() {
 		return m.comm.Completed(nil)
 	}
 	return Request{id: m.inner.Irecv(dst).ID(), comm: m.comm, kind: recvRequest}

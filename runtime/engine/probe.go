@@ -13,8 +13,11 @@ type Message struct {
 	message *message
 }
 
+// Found is false of the zero Message.
+func (m *Message) Found() bool { return m.engine != nil }
+
 // Probe waits for a matching message and claims it.
-func (e *Engine) Probe(ctx context.Context, from transport.Peer, envelope Envelope) (*Message, error) {
+func (e *Engine) Probe(ctx context.Context, from transport.Peer, envelope Envelope) (Message, error) {
 	e.lock()
 	defer e.unlock()
 	r := e.startRecv(from, &envelope, Buffer{}, probing)
@@ -22,21 +25,21 @@ func (e *Engine) Probe(ctx context.Context, from transport.Peer, envelope Envelo
 	m := r.claimed
 	status, err := e.collect(r)
 	if err != nil {
-		return nil, err
+		return Message{}, err
 	}
-	return &Message{status, e, m}, nil
+	return Message{status, e, m}, nil
 }
 
-// TryProbe claims a matching message if one has arrived, and otherwise returns nil.
-func (e *Engine) TryProbe(from transport.Peer, envelope Envelope) (*Message, error) {
+// TryProbe claims a matching message if one has arrived, and otherwise returns the zero Message.
+func (e *Engine) TryProbe(from transport.Peer, envelope Envelope) (Message, error) {
 	e.lock()
 	defer e.unlock()
 	m, err := e.lookFor(from, &envelope)
 	if m == nil {
-		return nil, err
+		return Message{}, err
 	}
 	e.arrived.remove(m)
-	return &Message{m.status(), e, m}, nil
+	return Message{m.status(), e, m}, nil
 }
 
 // Irecv starts to receive the message. It works once.

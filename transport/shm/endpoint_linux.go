@@ -170,7 +170,7 @@ func (e *endpoint) Close() error {
 	}
 	// The first page stays, for the list of inboxes runs through it.
 	errs = append(errs, e.punch(view{e.extent.key + uint64(pageSize), e.extent.mapping[pageSize:]}))
-	return errors.Join(append(errs, unix.Munmap(e.extent.mapping), e.close())...)
+	return errors.Join(append(errs, unmap(e.extent.mapping), e.close())...)
 }
 
 type link struct {
@@ -218,5 +218,5 @@ func (l *link) Drop() {
 
 func (l *link) release() error {
 	l.inbox = nil
-	return errors.Join(l.process.close(), unix.Munmap(l.mapping))
+	return errors.Join(l.process.close(), unmap(l.mapping))
 }

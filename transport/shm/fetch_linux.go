@@ -31,8 +31,8 @@ type sharedCopy struct {
 	// It holds the fetch's number, the first unclaimed chunk, and the one past the last.
 	chunks atomic.Uint64
 
-	// The owner zeroes these before it stores chunks. The sender then sets failed if it could not
-	// copy the chunk that it last claimed, and adds 1 to helped once it is done with each.
+	// The owner zeroes these before it stores chunks. The sender adds 1 to helped once it is done with
+	// a chunk. If it could not copy it, it first stores the chunk's number plus 1 in failed, and takes no more.
 	helped, failed atomic.Uint32
 
 	// The owner stores a relayed fetch's number, and how many of its frames it no longer needs.
@@ -68,6 +68,7 @@ type fetch struct {
 	buffer  []byte
 	ticket  uint64
 	invited bool
+	claimed int // chunks of a split that the receiver has taken
 	err     error
 }
 
@@ -139,17 +140,21 @@ func (e *endpoint) endFetch() {
 	e.sink.Fetched(ticket, err)
 }
 
-// copySome copies at most one chunk, and reports whether it got anywhere.
+// copySome copies at most one chunk, and reports whether it got anywhere. Sending comes first:
+// a buffer that another CPU has read is slow to write again.
 func (e *endpoint) copySome() bool {
-	if len(e.fetches) > 0 && !e.fetches[0].relayed() && e.advanceSplit(e.fetches[0]) {
-		return true
-	}
 	for i := range e.invitations {
 		if e.help(i) {
 			return true
 		}
 	}
-	return len(e.fetches) > 0 && e.fetches[0].relayed() && e.overtakeRelay(e.fetches[0])
+	if len(e.fetches) == 0 {
+		return false
+	}
+	if f := e.fetches[0]; f.relayed() {
+		return e.overtakeRelay(f)
+	}
+	return e.advanceSplit(e.fetches[0])
 }
 
 // help works on one invitation, and drops it when nothing is left to do.
@@ -159,7 +164,7 @@ func (e *endpoint) help(i int) bool {
 	if v.relayed() {
 		worked, more = v.relayNext()
 	} else {
-		worked, more = true, v.copyLastChunk()
+		worked, more = true, v.copyChunk()
 	}
 	if !more {
 		e.invitations = slices.Delete(e.invitations, i, i+1)

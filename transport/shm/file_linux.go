@@ -39,6 +39,8 @@ type view struct {
 
 type segmentHeader struct{ views atomic.Int64 }
 
+const hugePage = 2 << 20
+
 var pageSize = os.Getpagesize()
 
 func wholePages(size int) int { return (size + pageSize - 1) / pageSize * pageSize }
@@ -70,15 +72,42 @@ func (f *hostFile) extendTo(end uint64) error {
 	}
 }
 
+// mapExtent gives a long extent an address that lines up with its offset, as huge pages need.
 func (f *hostFile) mapExtent(offset uint64, size int) ([]byte, error) {
-	mapping, err := unix.Mmap(f.fd, int64(offset), size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
-	return mapping, os.NewSyscallError("mmap", err)
+	var place unsafe.Pointer
+	flags := unix.MAP_SHARED
+	if size >= hugePage {
+		room, err := unix.MmapPtr(-1, 0, nil, uintptr(size+hugePage), unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+		if err != nil {
+			return nil, os.NewSyscallError("mmap", err)
+		}
+		skip := (uintptr(offset) - uintptr(room)) % hugePage
+		place, flags = unsafe.Add(room, skip), flags|unix.MAP_FIXED
+		_ = unix.MunmapPtr(room, skip) // refused only if it is empty
+		_ = unix.MunmapPtr(unsafe.Add(place, size), hugePage-skip)
+	}
+	place, err := unix.MmapPtr(f.fd, int64(offset), place, uintptr(size), unix.PROT_READ|unix.PROT_WRITE, flags)
+	if err != nil {
+		return nil, os.NewSyscallError("mmap", err)
+	}
+	return unsafe.Slice((*byte)(place), size), nil
+}
+
+func unmap(mapping []byte) error {
+	return os.NewSyscallError("munmap", unix.MunmapPtr(unsafe.Pointer(&mapping[0]), uintptr(len(mapping))))
 }
 
 // newExtent returns zeros. Pages take memory only once they are touched.
+// The second page of a long extent, where a segment's bytes begin, starts a huge page.
 func (f *hostFile) newExtent(size int) (view, error) {
 	size = wholePages(size)
-	end := f.header.used.Add(uint64(size)) + uint64(pageSize)
+	var end uint64
+	if size < hugePage {
+		end = f.header.used.Add(uint64(size)) + uint64(pageSize)
+	} else {
+		end = f.header.used.Add(uint64(size+hugePage)) + uint64(pageSize)
+		end -= (end - uint64(size-pageSize)) % hugePage
+	}
 	if err := f.extendTo(end); err != nil {
 		return view{}, err
 	}
@@ -141,7 +170,7 @@ func (f *hostFile) Release(segment transport.Segment) (err error) {
 	if at[segmentHeader](v.mapping).views.Add(-1) == 0 {
 		err = f.punch(v)
 	}
-	return errors.Join(err, unix.Munmap(v.mapping), f.dropRef())
+	return errors.Join(err, unmap(v.mapping), f.dropRef())
 }
 
 func (f *hostFile) close() error {
@@ -154,7 +183,7 @@ func (f *hostFile) dropRef() error {
 	if f.refs--; f.refs > 0 {
 		return nil
 	}
-	return errors.Join(unix.Munmap(f.first), unix.Close(f.fd))
+	return errors.Join(unmap(f.first), unix.Close(f.fd))
 }
 
 // locate returns where in the file a buffer lies, or 0 if it is not inside a segment.
@@ -204,7 +233,7 @@ func (w windows) onto(f *hostFile, offset uint64, size int) ([]byte, error) {
 
 func (w windows) close() (err error) {
 	for _, mapping := range w {
-		err = errors.Join(err, unix.Munmap(mapping))
+		err = errors.Join(err, unmap(mapping))
 	}
 	clear(w)
 	return err

@@ -1,22 +1,24 @@
 package shm
 
 import (
+	"math"
 	"runtime"
 	"time"
 
 	"github.com/gorun-mpi/gorun/internal/memcopy"
 )
 
-// A message that lies in the memory file is copied once, in chunks. The receiver takes them from the
-// front. If its buffer is in the file too, the sender takes them from the back.
+// A message that lies in the memory file is copied once, in chunks. If the receiver's buffer is in
+// the file too, the sender takes chunks as well. The lower peer works from the front and the higher
+// from the back, whoever sends, so data that goes to and fro stays in the cache that it was in.
 const (
-	leastChunk = 32 << 10
-	usualChunk = 256 << 10
-	mostChunks = 1<<16 - 1
+	leastChunk   = 64 << 10
+	usualChunks  = 16      // each is claimed through a cache line that both sides write
+	longestChunk = 1 << 20 // unless there would be too many to count
 )
 
 func (p *plan) chunkSize() int {
-	return wholePages(max(min(p.size/2, usualChunk), leastChunk, p.size/mostChunks+1))
+	return wholePages(max(leastChunk, min(p.size/usualChunks, longestChunk), p.size/math.MaxUint16+1))
 }
 
 func (p *plan) chunks() int { return (p.size + p.chunkSize() - 1) / p.chunkSize() }
@@ -44,6 +46,8 @@ func (c *sharedCopy) claimChunk(number uint32, fromBack bool) (chunk int, ok boo
 	}
 }
 
+func (l *link) higher() bool { return l.endpoint.config.Self > l.peer }
+
 func (e *endpoint) beginSplit(f *fetch) {
 	shared := &e.inbox.copying
 	shared.helped.Store(0)
@@ -56,18 +60,16 @@ func (e *endpoint) beginSplit(f *fetch) {
 
 func (e *endpoint) advanceSplit(f *fetch) bool {
 	shared := &e.inbox.copying
-	if chunk, ok := shared.claimChunk(f.number, false); ok {
+	chunk, copied := shared.claimChunk(f.number, f.dst[1] != 0 && f.from.higher())
+	if copied {
+		f.claimed++
 		e.copyChunk(f, chunk)
-		if state := shared.chunks.Load(); uint16(state>>16) != uint16(state) {
-			return true
-		}
 	}
-	back := int(uint16(shared.chunks.Load()))
-	if int(shared.helped.Load()) != f.chunks()-back {
-		return false
+	if f.claimed+int(shared.helped.Load()) != f.chunks() {
+		return copied
 	}
-	if shared.failed.Load() != 0 {
-		e.copyChunk(f, back)
+	if failed := shared.failed.Load(); failed != 0 {
+		e.copyChunk(f, int(failed-1))
 	}
 	e.endFetch()
 	return true
@@ -80,17 +82,17 @@ func (e *endpoint) copyChunk(f *fetch, chunk int) {
 	}
 }
 
-// copyLastChunk copies a chunk for the receiver, and reports whether to try another.
-func (v *invitation) copyLastChunk() bool {
+// copyChunk copies a chunk for the receiver, and reports whether to try another.
+func (v *invitation) copyChunk() bool {
 	box := v.from.inbox
-	chunk, ok := box.copying.claimChunk(v.number, true)
+	chunk, ok := box.copying.claimChunk(v.number, v.from.higher())
 	if !ok {
 		return false
 	}
 	part, offset := v.chunkOf(v.buffer, chunk)
 	err := v.from.endpoint.copyWithFile(v.dst[1]+offset, part, true)
 	if err != nil {
-		box.copying.failed.Store(1)
+		box.copying.failed.Store(uint32(chunk + 1))
 	}
 	if box.copying.helped.Add(1); box.asleep.Load() != 0 {
 		box.ring()
@@ -118,7 +120,8 @@ func (e *endpoint) copyWithFile(offset uint64, local []byte, outward bool) error
 // stopSplit leaves the sender no more chunks, and waits while it may be writing one.
 func (e *endpoint) stopSplit(f *fetch) {
 	shared := &e.inbox.copying
-	claimed := f.chunks() - int(uint16(shared.chunks.Swap(0)))
+	state := shared.chunks.Swap(0)
+	claimed := f.chunks() - f.claimed - int(uint16(state)-uint16(state>>16))
 	const deathSeen = time.Second // by then a peer that we cannot watch is taken to be as dead as it is said to be
 	for start := time.Now(); int(shared.helped.Load()) != claimed; runtime.Gosched() {
 		if p := &f.from.process; p.probe(f.from.address) == nil && !p.alive() || p.refusal != nil && time.Since(start) > deathSeen {
