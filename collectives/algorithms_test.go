@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"path"
 	"reflect"
 	"runtime"
@@ -206,6 +207,29 @@ func TestTheTableAsItIs(t *testing.T) {
 				return nil
 			})
 		})
+	}
+}
+
+// Runs of one root fill a pair's line, or let the root get a lap ahead. Turns make the next root keen.
+func TestRootsInRunsAndInTurns(t *testing.T) {
+	for _, p := range []int{2, 5} {
+		for _, crowded := range []bool{false, true} {
+			run(t, p, options{hosts: oneHost, crowded: crowded, cpus: 2, table: &eager}, func(team *Team) error {
+				random := rand.New(rand.NewPCG(3, 4))
+				checks := []func(*trial) error{(*trial).bcast, (*trial).reduce, (*trial).allreduce, (*trial).scatter}
+				for root := 0; root < 100; root += random.IntN(2) {
+					check, n, stride := checks[random.IntN(len(checks))], []int{1, 8, 8, 5000}[random.IntN(4)], random.IntN(2)
+					for i := range []int{1, 2, 3, 40}[random.IntN(4)] {
+						trial := newTrial(team, n, i)
+						trial.root, trial.op = (root+i*stride)%p, byteSum
+						if err := check(trial); err != nil {
+							return fmt.Errorf("%s: %w", nameOf(check), err)
+						}
+					}
+				}
+				return nil
+			})
+		}
 	}
 }
 

@@ -130,12 +130,9 @@ func boardScatter(t *Team, dst Buffer, src Blocks, root int) error {
 	return nil
 }
 
-// leastSwap is the shortest piece worth cutting from a block. Where the board has no room for one
-// for every pair of ranks, a step serves only some of the turns.
-const leastSwap = 4 << 10
-
 // boardAlltoall has each rank post a piece for each of its partners, and then take theirs. The
-// pieces that it takes replace those that it posted, so it works in place.
+// pieces that it takes replace those that it posted, so it works in place. Where the board has no
+// room for a piece for every pair of ranks, a step serves only some of the turns.
 // Cost: one step for each piece, or several if the ranks are many.
 func boardAlltoall(t *Team, dst, src Blocks) error { return t.swapAll(&dst, &src, src.block) }
 
@@ -143,12 +140,9 @@ func boardAlltoall(t *Team, dst, src Blocks) error { return t.swapAll(&dst, &src
 func (t *Team) swapAll(dst, src *Blocks, n int) error {
 	b, others := t.board, t.size-1
 	room := b.Room(t.size)
-	length, turns := n, t.size
-	if n*others > min(room, swapBytes) {
-		length = min(n, room, max(t.pieceBytes(swapBytes, t.size*others), leastSwap))
-		if length*others > room {
-			turns = room / length
-		}
+	length, turns := min(n, room, swapBytes), t.size
+	if length*others > room {
+		turns = room / length
 	}
 	for at := 0; at == 0 || at < n; at += max(length, 1) {
 		for first := 0; first < t.size; first += turns {

@@ -45,13 +45,16 @@ func slicedReduce(t *Team, dst, src []byte, op *reduce.Op, root int) error {
 	return nil
 }
 
+// leastCut is the shortest piece worth cutting from a block.
+const leastCut = 4 << 10
+
 // slicedReduceScatter makes the slices of a piece of each block. Where the board has no room for
 // all of those, a step serves only some of the blocks.
 // Cost: one step for each piece.
 func slicedReduceScatter(t *Team, dst []byte, src [][]byte, op *reduce.Op) error {
 	b, end := t.board, longest(src)
 	room := b.Room(t.size)
-	length := min(end, elements(max(t.pieceBytes(swapBytes, t.size*t.size), min(leastSwap, room)), op))
+	length := min(end, elements(max(t.pieceBytes(swapBytes, t.size*t.size), min(leastCut, room)), op))
 	if end*t.size <= room {
 		length = end
 	}

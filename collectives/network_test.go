@@ -52,6 +52,7 @@ type options struct {
 	table    *table
 	hosts    func(rank int) int // nil puts every rank on a host of its own
 	crowded  bool
+	cpus     int   // that the ranks claim to be spread over; zero if they do not know
 	held     int64 // of boards, before the test's
 	cannotAt int   // the rank, plus one, that can neither share nor attach
 }
@@ -188,11 +189,18 @@ func (e *endpoint) Nudge(rank int) {
 	}
 }
 
-func (e *endpoint) Yield()              { runtime.Gosched() }
-func (e *endpoint) CPU() int            { return -1 }
+func (e *endpoint) Yield() { runtime.Gosched() }
+
 func (e *endpoint) Digest() uint64      { return 0 }
 func (e *endpoint) Crowded() bool       { return e.options.crowded }
 func (e *endpoint) Held() *atomic.Int64 { return &e.held }
+
+func (e *endpoint) CPU() int {
+	if e.options.cpus == 0 {
+		return -1
+	}
+	return e.rank % e.options.cpus
+}
 
 func (e *endpoint) Share(size int) ([]byte, uint64, error) {
 	key := uint64(e.rank + 1)
