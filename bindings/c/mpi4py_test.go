@@ -12,7 +12,7 @@ import (
 
 var (
 	mpi4pySource = flag.String("mpi4py", "", "run mpi4py's own tests, from the folder that `apt-get source mpi4py` makes")
-	mpi4pyRanks  = flag.String("mpi4py-ranks", "3", "how many ranks run them")
+	mpi4pyRanks  = flag.String("mpi4py-ranks", "2", "how many ranks run them")
 )
 
 var (
