@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
@@ -86,6 +87,9 @@ func (c *Comm) join(ctx context.Context, call ledger.Call, fault error) (*collec
 	}
 	s := &c.collective
 	s.messenger.ctx, s.messenger.call, s.began = ctx, call, c.rt.tracer.now()
+	if c.recovery.bereaved.Load() { // or a call that waits for nobody on the board would not notice
+		return nil, c.leave(cmp.Or(c.rt.engine.Refusal(c.context|1), errCommClosed))
+	}
 	if s.team != nil {
 		return s.team, nil
 	}

@@ -66,6 +66,7 @@ func (c *Comm) learnOfLoss(peer transport.Peer, err error) {
 	if slices.Contains(c.peers, peer) || slices.Contains(c.remote, peer) {
 		c.recovery.lost = append(c.recovery.lost, peer)
 		c.rt.engine.Break(c.context|1, err)
+		c.recovery.bereaved.Store(true)
 		c.rt.engine.Interrupt(c.context, err)
 	}
 }

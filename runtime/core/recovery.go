@@ -20,6 +20,7 @@ var ErrRevoked = errors.New("the communicator was revoked")
 // recovery is what a communicator needs to go on after deaths.
 type recovery struct {
 	agreements atomic.Uint64
+	bereaved   atomic.Bool // a member has died
 
 	// The runtime's mutex guards these.
 	lost         []transport.Peer // in the order of the news

@@ -59,6 +59,24 @@ func TestSurvivorsAgreeAndShrink(t *testing.T) {
 	})
 }
 
+func TestAKnownDeathFailsACallThatWouldNotWait(t *testing.T) {
+	inEveryPlace(t, 2, func(t *testing.T, jobs []bootstrap.Job) {
+		survivorsSucceed(t, jobs, func(c *core.Comm) error {
+			_ = openBoard(t.Context(), c) // which the death may cut short
+			if c.Rank() == 1 {
+				return errDied
+			}
+			for len(c.Failed()) == 0 {
+				time.Sleep(time.Millisecond)
+			}
+			if err := c.Bcast(t.Context(), zeros(1), 0); !errors.Is(err, core.ErrRankFailed) || !strings.Contains(err.Error(), "rank 1") {
+				return fmt.Errorf("Bcast gives %w", err)
+			}
+			return nil
+		})
+	})
+}
+
 func TestRevokeEndsEveryWait(t *testing.T) {
 	inEveryPlace(t, 4, func(t *testing.T, jobs []bootstrap.Job) {
 		allSucceed(t, jobs, func(c *core.Comm) error {
