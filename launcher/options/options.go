@@ -158,7 +158,7 @@ func (p *parser) flags() *pflag.FlagSet {
 	setting("iface", "keep to the interfaces `NAME|CIDR`")
 	setting("ports", "keep to the TCP ports `LO-HI`")
 	setting("encrypt", "use TLS for data: `auto|always|never`")
-	flags.Func("timeout", "show what ranks do and end the job after `TIME`", duration(func(d time.Duration) { spec.Timeout = d }))
+	flags.Func("timeout", "after `TIME`, show what ranks do and end them", duration(func(d time.Duration) { spec.Timeout = d }))
 	flags.Func("grace", "kill ranks `TIME` after a signal (default 3s)", duration(func(d time.Duration) { spec.SignalGrace, spec.FailureGrace = d, d }))
 	flags.Func("on-failure", "when a rank dies: `abort|continue`", either("abort", "continue", &spec.Settings.Survive))
 	flags.Func("on-deadlock", "when threaded ranks all wait: `report|abort`", either("report", "abort", &spec.AbortOnDeadlock))

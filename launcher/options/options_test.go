@@ -66,7 +66,7 @@ func TestWhatCannotBeObeyedIsSaid(t *testing.T) {
 
 func TestHelpFitsAScreen(t *testing.T) {
 	lines := slices.Collect(strings.Lines(Help()))
-	if len(lines) > 30 || slices.ContainsFunc(lines, func(line string) bool { return len(line) > 81 }) {
+	if len(lines) > 24 || slices.ContainsFunc(lines, func(line string) bool { return len(line) > 81 }) {
 		t.Error(Help())
 	}
 }
@@ -79,6 +79,9 @@ func TestEveryFlagIsDocumented(t *testing.T) {
 	for _, e := range entries() {
 		if flag := e.spellings[len(e.spellings)-1]; !strings.Contains(string(page), "`"+flag) {
 			t.Errorf("docs/launcher.md lacks %s", flag)
+		}
+		if !strings.Contains(Help(), e.String()) {
+			t.Errorf("the help lacks %v", e)
 		}
 	}
 }
