@@ -34,10 +34,12 @@ type BuildError struct {
 	Err    error
 }
 
+// Error includes the log.
 func (e *BuildError) Error() string {
 	return fmt.Sprintf("gpu: the program does not build for %s (%v):\n%s", e.Device, e.Err, e.Log)
 }
 
+// Unwrap returns the driver's error.
 func (e *BuildError) Unwrap() error { return e.Err }
 
 // failure adds the call to an error of the driver's, which may be nil.

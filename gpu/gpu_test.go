@@ -107,6 +107,9 @@ func TestPinnedMemoryNeedsNoStaging(t *testing.T) {
 	if !slices.Equal(host.Slice, []int32{1, 2, 3, 0, 2, 3, 0}) || len(d.spare) > 0 {
 		t.Errorf("got %v through %d windows", host.Slice, len(d.spare))
 	}
+	if host.Close(); len(d.pinned) > 0 {
+		t.Error("closed memory still counts as pinned")
+	}
 }
 
 func TestEveryKindOfArgument(t *testing.T) {

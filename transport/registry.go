@@ -52,6 +52,7 @@ type Unavailable struct {
 	Remedy string
 }
 
+// Error returns the reason alone.
 func (u *Unavailable) Error() string { return u.Reason }
 
 var registry struct {

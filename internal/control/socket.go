@@ -10,12 +10,6 @@ import (
 	"syscall"
 )
 
-// The variables by which a process finds its job.
-const (
-	AgentVariable = "GORUN_AGENT" // a rank's process id, a colon, and its agent's address
-	OwnerVariable = "GORUN_OWNER" // the pid that has claimed the launcher's variables, so that its children do not
-)
-
 // The descriptors with which a lone process starts the gorun that adopts it.
 const (
 	AdoptedLine   = 3

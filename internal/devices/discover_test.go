@@ -46,7 +46,7 @@ func withVendors(t *testing.T, libraries ...string) []string {
 			t.Fatal(err)
 		}
 	}
-	return append(os.Environ(), "OCL_ICD_VENDORS="+folder, "DISPLAY=", AllowVariable+"=")
+	return append(os.Environ(), "OCL_ICD_VENDORS="+folder, "DISPLAY=", allowVariable+"=")
 }
 
 func wantProblem(t *testing.T, inv Inventory, cause Cause, text string) {
@@ -71,7 +71,7 @@ func TestEachFaultHasItsOwnDiagnosis(t *testing.T) {
 		{"wrong library", withVendors(t, "libm.so.6"), BadLibrary, "not an OpenCL driver"},
 		{"display", withVendors(t, faultyDriver(t, "X11")), NeedsDisplay, "-x DISPLAY"},
 		{"no hardware", withVendors(t, faultyDriver(t, "EMPTY")), NoDevice, "find none"},
-		{"allow-list", append(withVendors(t, good), AllowVariable+"=gpu"), NoDevice, `GORUN_DEVICES="gpu"`},
+		{"allow-list", append(withVendors(t, good), allowVariable+"=gpu"), NoDevice, `GORUN_DEVICES="gpu"`},
 		{"crash", withVendors(t, faultyDriver(t, "CRASH")), BrokenDriver, "0.icd, crashed"},
 		{"hang", append(withVendors(t, faultyDriver(t, "HANG")), TimeoutVariable+"=300ms"), BrokenDriver, "no answer in 300ms"},
 		{"bad timeout", append(withVendors(t, good), TimeoutVariable+"=soon"), NoDevice, `"soon"`},

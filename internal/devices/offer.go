@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// CountVariable tells a rank how many of the allowed devices are its own. Unset means one.
-const CountVariable = "GORUN_GPUS_PER_RANK"
+// countVariable tells a rank how many of the allowed devices are its own. Unset means one.
+const countVariable = "GORUN_GPUS_PER_RANK"
 
 // Offer is what one host gives to --gpus-per-rank.
 type Offer struct {
@@ -75,7 +75,7 @@ func (inv Inventory) confine(own []Device) []string {
 	}
 	set := func(name string, values []string) string { return name + "=" + strings.Join(values, ",") }
 	env := append(slices.Clone(inv.Isolation),
-		set(AllowVariable, allowed), fmt.Sprintf("%s=%d", CountVariable, len(own)), set(cudaMask, nvidia), set(rocrMask, amd))
+		set(allowVariable, allowed), fmt.Sprintf("%s=%d", countVariable, len(own)), set(cudaMask, nvidia), set(rocrMask, amd))
 	if len(amd) > 0 {
 		env = append(env, set(ordinalMask, amdPlaces), set(hipMask, amdPlaces))
 	}

@@ -25,9 +25,9 @@ var here struct {
 // numbers the devices in the same way and stays clear of a broken driver. The warnings may
 // explain why the devices are not better ones.
 func Own(ctx context.Context, localRank int) (own []Device, warnings []Problem, err error) {
-	count, err := strconv.Atoi(cmp.Or(os.Getenv(CountVariable), "1"))
+	count, err := strconv.Atoi(cmp.Or(os.Getenv(countVariable), "1"))
 	if err != nil || count < 0 {
-		return nil, nil, fmt.Errorf("%s=%q is not a number of devices", CountVariable, os.Getenv(CountVariable))
+		return nil, nil, fmt.Errorf("%s=%q is not a number of devices", countVariable, os.Getenv(countVariable))
 	}
 	if count == 0 {
 		return nil, nil, Problem{NoDevice, "this rank was started with --gpus-per-rank 0", "give it more"}

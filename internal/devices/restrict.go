@@ -9,9 +9,9 @@ import (
 	"strings"
 )
 
-// AllowVariable is the allow-list. Its entries, between commas, are a kind ("gpu"), a part of a
+// allowVariable is the allow-list. Its entries, between commas, are a kind ("gpu"), a part of a
 // device's or platform's name ("H100"), or a platform's number or name and a device's number ("1:0").
-const AllowVariable = "GORUN_DEVICES"
+const allowVariable = "GORUN_DEVICES"
 
 // The vendors' masks. NVIDIA's OpenCL obeys the first. AMD's obeys rocrMask and then, among what
 // that leaves, ordinalMask; hipMask, or else cudaMask, does the latter's job for HIP alone.
@@ -38,7 +38,7 @@ func (inv *Inventory) restrict(env []string) {
 	if !slices.ContainsFunc(inv.Devices, Device.isNVIDIA) {
 		forHIP = cmp.Or(forHIP, inv.Masks[cudaMask])
 	}
-	allowed, shown := entries(lookup(env, AllowVariable)), len(inv.Devices)
+	allowed, shown := entries(lookup(env, allowVariable)), len(inv.Devices)
 	inv.Devices = slices.DeleteFunc(inv.Devices, func(d Device) bool {
 		if d.isAMD() && forHIP != "" && !slices.Contains(entries(forHIP), inv.unmask(ordinalMask, d.Index)) {
 			return true
@@ -54,7 +54,7 @@ func (inv *Inventory) restrict(env []string) {
 		settings = append(settings, fmt.Sprintf("%s=%q", name, inv.Masks[name]))
 	}
 	if shown > 0 && len(allowed) > 0 {
-		settings = append(settings, fmt.Sprintf("%s=%q", AllowVariable, lookup(env, AllowVariable)))
+		settings = append(settings, fmt.Sprintf("%s=%q", allowVariable, lookup(env, allowVariable)))
 	}
 	problem := Problem{NoDevice, "the drivers load but find none", "check that the host has a GPU and that its kernel module is loaded"}
 	if len(settings) > 0 {

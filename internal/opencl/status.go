@@ -12,7 +12,6 @@ type Status int32
 // The results that callers tell apart.
 const (
 	AllocationFailure Status = -4
-	OutOfResources    Status = -5
 	OutOfHostMemory   Status = -6
 	InvalidKernelName Status = -46
 	InvalidBufferSize Status = -61

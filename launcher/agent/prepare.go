@@ -2,9 +2,7 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -190,31 +188,4 @@ func (a *agent) equip(ranks []*rank, plan *control.Prepare) error {
 func discover(call *control.Discover) (*control.Discovered, error) {
 	inventory, err := msgpack.Marshal(devices.Discover(context.Background(), environment(call.Env)))
 	return &control.Discovered{Inventory: inventory}, err
-}
-
-// shipment is a program on its way into the host's cache.
-type shipment struct {
-	pieces *io.PipeWriter
-	kept   chan error
-}
-
-func (a *agent) keep(piece *control.Ship) error {
-	if a.shipment == nil {
-		reader, writer := io.Pipe()
-		kept := make(chan error, 1)
-		a.shipment = &shipment{pieces: writer, kept: kept}
-		go func() {
-			_, err := remote.Keep(piece.Digest, piece.Name, reader)
-			reader.Close()
-			kept <- err
-		}()
-	}
-	current := a.shipment
-	if len(piece.Bytes) > 0 {
-		if _, err := current.pieces.Write(piece.Bytes); err == nil {
-			return nil
-		}
-	}
-	a.shipment = nil
-	return errors.Join(current.pieces.Close(), <-current.kept)
 }

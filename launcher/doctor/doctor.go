@@ -11,12 +11,12 @@ import (
 	"os"
 	"os/signal"
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/gorun-mpi/gorun/internal/control"
 	"github.com/gorun-mpi/gorun/internal/hosts"
 	"github.com/gorun-mpi/gorun/internal/settings"
 	"github.com/gorun-mpi/gorun/launcher/job"
@@ -99,8 +99,7 @@ type request struct {
 func examineAll(spec job.Spec) (reached []hosts.Host) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	shared := slices.DeleteFunc(os.Environ(), func(entry string) bool { return !strings.HasPrefix(entry, "GORUN_") })
-	wanted := request{spec.Settings, append(shared, spec.Programs[0].Env...)}
+	wanted := request{spec.Settings, control.Forwarded(spec.Programs[0].Env)}
 	list := spec.Hosts.Hosts
 	reports, errs := make([]report, len(list)), make([]error, len(list))
 	var group errgroup.Group

@@ -3,20 +3,11 @@ package job
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
 	"slices"
-	"strings"
-	"sync"
-
-	"github.com/vmihailenco/msgpack/v5"
 
 	"github.com/gorun-mpi/gorun/internal/control"
-	"github.com/gorun-mpi/gorun/internal/devices"
 	"github.com/gorun-mpi/gorun/launcher/placement"
-	"github.com/gorun-mpi/gorun/launcher/program"
-	"github.com/gorun-mpi/gorun/launcher/remote"
 )
 
 // launch starts a world: the first, or one that a rank's call asks for.
@@ -59,105 +50,6 @@ func (j *job) launch(programs []Program, spawn *control.Message) (err error) {
 	return nil
 }
 
-// file is a program as gorun's own host has it.
-type file struct {
-	path   string                 // empty if only other hosts may have it
-	digest func() (string, error) // nil unless a host that lacks it is sent a copy
-}
-
-func (j *job) findFiles(programs []Program) ([]file, error) {
-	files := make([]file, len(programs))
-	for i, p := range programs {
-		if len(p.Args) == 0 {
-			continue
-		}
-		path, onPath, err := j.findFile(p)
-		if err != nil {
-			return nil, err
-		}
-		files[i].path = path
-		if path != "" && !onPath { // what is installed seldom runs without the rest of its package
-			files[i].digest = sync.OnceValues(func() (string, error) { return remote.Digest(path) })
-		}
-	}
-	return files, nil
-}
-
-// findFile looks from the program's working folder, and then from gorun's.
-func (j *job) findFile(p Program) (path string, onPath bool, err error) {
-	here, _ := filepath.Abs(".")
-	for _, dir := range []string{p.Dir, here} {
-		if path, onPath, err := program.Find(p.Args[0], dir, slices.Concat(os.Environ(), p.Env)); err == nil && (onPath || !program.IsGoSource(path)) {
-			return path, onPath, nil
-		}
-		if source := program.In(dir, p.Args[0]); program.IsGoSource(source) {
-			path, err := program.Build(j.ctx, source)
-			return path, false, err
-		}
-	}
-	return "", false, nil
-}
-
-// place takes slots for a world, and devices if it asks for them.
-func (j *job) place(programs []Program) (places []placement.Rank, rankEnv map[int][]string, err error) {
-	var offers []devices.Offer
-	var warning string
-	if wantGPUs(programs) {
-		if offers, warning, err = j.discover(programs); err != nil {
-			return nil, nil, err
-		}
-	}
-	j.locked(func() {
-		for number, offer := range offers {
-			j.pool.SetDevices(number, len(offer.Devices))
-		}
-		places, err = j.pool.Place(demands(programs))
-	})
-	if err != nil {
-		for number, offer := range offers {
-			err = fmt.Errorf("%w\n%s: %v", err, j.hosts[number].Name, offer)
-		}
-		return nil, nil, err
-	}
-	if warning != "" {
-		j.say("warning: " + warning)
-	}
-	rankEnv = map[int][]string{}
-	for rank, place := range places {
-		if programs[place.Program].GPUs != nil {
-			rankEnv[rank] = offers[place.Host].Environment(place.Devices)
-		}
-	}
-	return places, rankEnv, nil
-}
-
-func (j *job) discover(programs []Program) (offers []devices.Offer, warning string, err error) {
-	env := programs[slices.IndexFunc(programs, func(p Program) bool { return p.GPUs != nil })].Env
-	inventories := make([]devices.Inventory, len(j.hosts))
-	err = eachHost(j.ctx, j.hosts, func(h *host) error {
-		if err := j.connect(h); err != nil {
-			return err
-		}
-		found, err := control.Await[control.Discovered](j.ctx, h.conn.Ask(&control.Discover{Env: forwarded(env)}))
-		if err != nil {
-			return j.blame(h, err)
-		}
-		return msgpack.Unmarshal(found.Inventory, &inventories[h.number])
-	})
-	if err == nil {
-		offers, warning = devices.Offers(inventories)
-	}
-	return offers, warning, err
-}
-
-// forwarded puts the user's GORUN_ settings, which every host must share, before a program's own variables.
-func forwarded(env []string) []string {
-	shared := slices.DeleteFunc(os.Environ(), func(setting string) bool {
-		return !strings.HasPrefix(setting, "GORUN_") || strings.HasPrefix(setting, control.OwnerVariable+"=")
-	})
-	return append(shared, env...)
-}
-
 // plan describes a world to the hosts that it uses.
 func (j *job) plan(programs []Program, files []file, places []placement.Rank, spawn *control.Message) (plan control.Prepare, used []*host) {
 	j.mutex.Lock()
@@ -175,7 +67,7 @@ func (j *job) plan(programs []Program, files []file, places []placement.Rank, sp
 		plan.World.Greeting = spawn.Body.(*control.Spawn).Greeting
 	}
 	for i, p := range programs {
-		plan.Programs = append(plan.Programs, control.Program{Args: p.Args, Path: files[i].path, Dir: p.Dir, Env: forwarded(p.Env)})
+		plan.Programs = append(plan.Programs, control.Program{Args: p.Args, Path: files[i].path, Dir: p.Dir, Env: control.Forwarded(p.Env)})
 	}
 	for _, place := range places {
 		plan.World.Hosts = append(plan.World.Hosts, place.Host)
@@ -185,52 +77,6 @@ func (j *job) plan(programs []Program, files []file, places []placement.Rank, sp
 		used = append(used, j.hosts[number])
 	}
 	return plan, used
-}
-
-// prepare gets a host ready. A program that it lacks is first looked for in its cache, and then sent.
-func (j *job) prepare(h *host, plan control.Prepare, files []file) error {
-	if err := j.connect(h); err != nil {
-		return err
-	}
-	plan.Host, plan.HostName, plan.Programs = h.number, h.Name, slices.Clone(plan.Programs)
-	shipped := make([]bool, len(files))
-	for {
-		prepared, err := control.Await[control.Prepared](j.ctx, h.conn.Ask(&plan))
-		if err != nil {
-			return j.blame(h, err)
-		} else if prepared.Lacks == nil {
-			return nil
-		}
-		switch wanted := &plan.Programs[prepared.Program]; {
-		case files[prepared.Program].digest == nil || shipped[prepared.Program]:
-			err = prepared.Lacks
-		case wanted.Digest == "":
-			wanted.Digest, err = files[prepared.Program].digest()
-		default:
-			shipped[prepared.Program], err = true, j.ship(h, wanted)
-		}
-		if err != nil {
-			return j.blame(h, err)
-		}
-	}
-}
-
-func (j *job) ship(h *host, wanted *control.Program) error {
-	source, err := os.Open(wanted.Path)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
-	buffer := make([]byte, 1<<20)
-	for {
-		n, readErr := source.Read(buffer)
-		err := h.conn.Call(&control.Ship{Digest: wanted.Digest, Name: filepath.Base(wanted.Path), Bytes: buffer[:n]})
-		if readErr != nil && readErr != io.EOF {
-			return readErr
-		} else if err != nil || n == 0 {
-			return err
-		}
-	}
 }
 
 // enrol enters a world that is about to start in the job's tables.

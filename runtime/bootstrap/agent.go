@@ -108,8 +108,6 @@ func (j *agentJob) Lookup(id int) (Process, error) {
 	return Process{}, errUnpublished(id)
 }
 
-func errUnpublished(id int) error { return fmt.Errorf("process %d has published nothing", id) }
-
 func (j *agentJob) known(id int) (Process, bool) {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
@@ -174,11 +172,3 @@ func (j *agentJob) Close() error {
 	j.info.Memory.Close()
 	return j.socket.Close()
 }
-
-// Tracer is a Job whose launcher can write a timeline, which it wants if Settings.Trace is set.
-type Tracer interface {
-	// Trace hands over the next part of this rank's timeline, and returns once that has been written.
-	Trace(part *control.Trace) error
-}
-
-func printNotice(text string) { fmt.Fprintln(os.Stderr, "gorun:", text) }

@@ -4,6 +4,7 @@ package bootstrap
 
 import (
 	"context"
+	"fmt"
 	"os"
 
 	"github.com/gorun-mpi/gorun/internal/control"
@@ -41,6 +42,12 @@ type Job interface {
 
 	// Close releases the line.
 	Close() error
+}
+
+// Tracer is a Job whose launcher can write a timeline, which it wants if Settings.Trace is set.
+type Tracer interface {
+	// Trace hands over the next part of this rank's timeline, and returns once that has been written.
+	Trace(part *control.Trace) error
 }
 
 // Info is what a process knows when it starts. A world is the ranks that were started together.
@@ -99,3 +106,7 @@ type SpawnProgram struct {
 	Host  string   // empty means wherever slots are free
 	Env   []string // NAME=VALUE, beyond the job's own
 }
+
+func errUnpublished(id int) error { return fmt.Errorf("process %d has published nothing", id) }
+
+func printNotice(text string) { fmt.Fprintln(os.Stderr, "gorun:", text) }

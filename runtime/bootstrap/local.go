@@ -4,8 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
-	"os"
 	"sync"
 )
 
@@ -72,7 +70,7 @@ func (j *localJob) Lookup(id int) (Process, error) {
 	j.world.mutex.Lock()
 	defer j.world.mutex.Unlock()
 	if id < 0 || id >= len(j.world.ranks) || !j.world.ranks[id].published {
-		return Process{}, fmt.Errorf("process %d has not joined the job", id)
+		return Process{}, errUnpublished(id)
 	}
 	other := j.world.ranks[id]
 	return Process{Host: other.info.Hosts[id], HostName: other.info.HostName, Card: other.card}, nil
@@ -97,7 +95,7 @@ func (j *localJob) Watch(observer Observer) {
 	})
 }
 
-func (j *localJob) Notice(text string) { fmt.Fprintln(os.Stderr, "gorun:", text) }
+func (j *localJob) Notice(text string) { printNotice(text) }
 
 func (j *localJob) Spawn(context.Context, SpawnRequest) (first, size int, err error) {
 	return 0, 0, errors.New("ranks that are goroutines cannot spawn")

@@ -75,7 +75,7 @@ func inElements(c *core.Comm, s core.Status, width int, err error) (Status, erro
 type Message struct {
 	Source int
 	Tag    int
-	Bytes  int
+	Bytes  int // its length
 	inner  *core.Message
 }
 
