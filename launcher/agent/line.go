@@ -75,7 +75,9 @@ func (a *agent) admit(line *control.Conn, call control.Message) *rank {
 	switch {
 	case !ok || join.PID <= 0:
 		return refuse("gorun has no process %d on this host", join.Process)
-	case r.joinedPID != 0 && r.joinedPID != join.PID && syscall.Kill(r.joinedPID, 0) == nil:
+	case r.joinedPID == join.PID:
+		return refuse("rank %d has joined its job once already; a program calls mpi.Main or MPI_Init only once", r.welcome.Rank)
+	case r.joinedPID != 0 && syscall.Kill(r.joinedPID, 0) == nil:
 		line.Answer(call, &control.Welcome{Taken: true})
 		return nil
 	case r.joinedPID != 0:

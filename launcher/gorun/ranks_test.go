@@ -41,6 +41,10 @@ var scenes = map[string]func(r rank) error{
 	"latecomer":      public(latecomer),
 
 	"child": func(r rank) error { return errors.Join(runChild(), ring(r)) },
+	"rejoin": func(rank) error {
+		_, err := bootstrap.Join()
+		return err
+	},
 	"notice": func(r rank) error {
 		r.job.Notice(fmt.Sprintf("warning: slow\nsays rank %d", r.Rank()))
 		return nil

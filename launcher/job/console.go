@@ -35,11 +35,11 @@ func newConsole(failed func(error)) *console {
 	return c
 }
 
-// say prints a message of gorun's own. Lines after the first are indented, unless they already are.
+// say prints a message of gorun's own. Lines after the first are indented, unless the second already is.
 func (c *console) say(text string) {
 	const prefix = "gorun: "
 	text = strings.TrimRight(text, "\n")
-	if !strings.Contains(text, "\n ") && !strings.Contains(text, "\n\t") {
+	if _, rest, _ := strings.Cut(text, "\n"); !strings.HasPrefix(rest, " ") && !strings.HasPrefix(rest, "\t") {
 		text = strings.ReplaceAll(text, "\n", "\n"+strings.Repeat(" ", len(prefix)))
 	}
 	c.stderr.Print(output.Chunk{Source: ownSource, Bytes: []byte(prefix + text + "\n")})

@@ -29,7 +29,8 @@ import (
 var options = core.Options{Threaded: true}
 
 // Main joins the job, runs f, and returns once every rank has finished. An error or a panic ends
-// the whole job. Without a launcher the program is rank 0 of 1.
+// the whole job. Without a launcher the program is rank 0 of 1. A program calls Main or [Run] once,
+// and its communicators end with that call.
 func Main(f func(ctx context.Context, c *Comm) error) {
 	job, err := bootstrap.Join()
 	if err != nil {
@@ -51,7 +52,7 @@ func Main(f func(ctx context.Context, c *Comm) error) {
 }
 
 // Run is Main for a program that handles its own errors: it returns f's error, or its panic as one.
-// To the other ranks, one that returns an error has died.
+// To the other ranks, one that returns an error has died. Nothing else prints that error.
 func Run(ctx context.Context, f func(ctx context.Context, c *Comm) error) (err error) {
 	rt, err := join()
 	if err != nil {
