@@ -48,6 +48,9 @@ func (c *Comm) Completed(err error) Request {
 	return Request{id: c.rt.engine.Completed(err).ID(), comm: c, kind: endedRequest}
 }
 
+// ID is the request's name in the engine.
+func (r Request) ID() engine.RequestID { return r.id }
+
 // Comm is the communicator that the request was started on.
 func (r Request) Comm() *Comm { return r.comm }
 

@@ -16,6 +16,7 @@ const (
 	spinTime       = 50 * time.Microsecond // longer than a peer on another CPU takes to answer
 	patience       = 2 * time.Millisecond  // many times what it costs to be woken
 	fewestYields   = 16                    // on a crowded host one yield can outlast all patience
+	testsPerYield  = 1024                  // a program may test once for every few instructions of work
 	mostSpinners   = 8                     // further goroutines sleep at once, and are served by these
 )
 
@@ -115,7 +116,7 @@ func (e *Engine) glance(reached func() bool) {
 			return
 		}
 	}
-	if e.vain++; e.vain%pollsPerBreath == 0 || e.crowded && e.vain%8 == 0 {
+	if e.vain++; e.vain%testsPerYield == 0 || e.tasks > 0 && e.vain%pollsPerBreath == 0 || e.crowded && e.vain%8 == 0 {
 		e.breathe(true)
 	}
 }
@@ -238,6 +239,23 @@ func WaitAny(ctx context.Context, n int, at func(i int) Request) (index int, err
 		return len(s.requests) > 0 || hopeless != nil && e.prepareFor(s, hopeless)
 	})
 	return index, err
+}
+
+// TestAny makes some progress, and returns the index of a request that is done, or -1. It collects none.
+func (e *Engine) TestAny(ids []RequestID) (index int) {
+	e.lock()
+	e.glance(func() bool {
+		for i, id := range ids {
+			if r := e.requests.live(uint64(id)); r != nil && r.state == done {
+				index = i
+				return true
+			}
+		}
+		index = -1
+		return false
+	})
+	e.unlock()
+	return index
 }
 
 // Condition is something outside the engine that a peer brings about, such as a flag in shared memory.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/gorun-mpi/gorun/bindings/c/abi"
 	"github.com/gorun-mpi/gorun/runtime/core"
+	"github.com/gorun-mpi/gorun/runtime/engine"
 )
 
 // manner is how a call treats the requests that it is given.
@@ -25,9 +26,10 @@ type batch struct {
 	stopped error // why the wait hook ended a wait
 }
 
-func newBatch(n int, array RequestArray, m manner, results ...Ints) (b batch, err error) {
+// open fills in a batch where it lies, since copying one would cost more than a test that finds nothing.
+func (b *batch) open(n int, array RequestArray, m manner, results ...Address) (err error) {
 	if err = checkArray(array.Address, n); err != nil {
-		return b, err
+		return err
 	}
 	for i := range n {
 		if native := array.native(i); Requests.created(native) == nil {
@@ -35,12 +37,13 @@ func newBatch(n int, array RequestArray, m manner, results ...Ints) (b batch, er
 		}
 	}
 	for _, result := range results {
-		NotNull(&err, int(result.Address), "a pointer for a result")
+		NotNull(&err, int(result), "a pointer for a result")
 	}
 	if m != blocking {
 		runErrands()
 	}
-	return batch{array: array, n: n, manner: m}, err
+	b.array, b.n, b.manner = array, n, m
+	return err
 }
 
 func (b *batch) at(i int) *Request { return Requests.created(b.array.native(i)) }
@@ -55,15 +58,18 @@ func (b *batch) deliver(r *Request, i int, status Status) error {
 
 // first returns the index of a collected request, or -1 if none is active or, unless the call waits, ready.
 func (b *batch) first() (index int, anyActive bool) {
+	if b.manner != blocking {
+		return b.firstReady()
+	}
 	for i := range b.n {
 		if r := b.at(i); r.active() {
-			if anyActive = true; r.state == collected || b.manner != blocking && r.test() {
+			if anyActive = true; r.state == collected {
 				return i, true
 			}
 		}
 	}
-	if !anyActive || b.manner != blocking {
-		return -1, anyActive
+	if !anyActive {
+		return -1, false
 	}
 	index, b.stopped = core.WaitAny(host, b.n, func(i int) core.Request {
 		if r := b.at(i); r.active() {
@@ -76,6 +82,26 @@ func (b *batch) first() (index int, anyActive bool) {
 	}
 	b.at(index).wait()
 	return index, true
+}
+
+// firstReady asks the engine about several requests at a time, since each question polls the transports.
+func (b *batch) firstReady() (index int, anyActive bool) {
+	const together = 16
+	for start := 0; start < b.n; start += together {
+		var ids [together]engine.RequestID
+		n := min(together, b.n-start)
+		for i := range n {
+			if r := b.at(start + i); r.active() {
+				if anyActive, ids[i] = true, r.core.ID(); r.state == collected {
+					return start + i, true
+				}
+			}
+		}
+		if i := rt.Engine().TestAny(ids[:n]); i >= 0 && b.at(start+i).test() {
+			return start + i, true
+		}
+	}
+	return -1, anyActive
 }
 
 // any completes one request, and reports whether it did or none is active.
@@ -219,7 +245,8 @@ func look(r *Request, flag Ints, status Status) (ready bool, err error) {
 
 // Waitall completes all requests.
 func Waitall(n int, requests RequestArray, statuses Status) error {
-	b, err := newBatch(n, requests, blocking)
+	var b batch
+	err := b.open(n, requests, blocking)
 	if err == nil {
 		_, err = b.all(statuses)
 	}
@@ -237,7 +264,8 @@ func RequestGetStatusAll(n int, requests RequestArray, flag Ints, statuses Statu
 }
 
 func lookAtAll(m manner, n int, requests RequestArray, flag Ints, statuses Status) error {
-	b, err := newBatch(n, requests, m, flag)
+	var b batch
+	err := b.open(n, requests, m, flag.Address)
 	if err != nil {
 		return err
 	}
@@ -248,7 +276,8 @@ func lookAtAll(m manner, n int, requests RequestArray, flag Ints, statuses Statu
 
 // Waitany completes one request.
 func Waitany(n int, requests RequestArray, index Ints, status Status) error {
-	b, err := newBatch(n, requests, blocking, index)
+	var b batch
+	err := b.open(n, requests, blocking, index.Address)
 	if err == nil {
 		_, err = b.any(index, status)
 	}
@@ -266,7 +295,8 @@ func RequestGetStatusAny(n int, requests RequestArray, index, flag Ints, status 
 }
 
 func lookAtAny(m manner, n int, requests RequestArray, index, flag Ints, status Status) error {
-	b, err := newBatch(n, requests, m, index, flag)
+	var b batch
+	err := b.open(n, requests, m, index.Address, flag.Address)
 	if err != nil {
 		return err
 	}
@@ -291,7 +321,8 @@ func RequestGetStatusSome(n int, requests RequestArray, count, indices Ints, sta
 }
 
 func lookAtSome(m manner, n int, requests RequestArray, count, indices Ints, statuses Status) error {
-	b, err := newBatch(n, requests, m, count)
+	var b batch
+	err := b.open(n, requests, m, count.Address)
 	if err != nil {
 		return err
 	}

@@ -12,9 +12,12 @@ type Family struct {
 	highest          int // of both lists
 }
 
-// The families. Plain has no special values.
+// Plain is the family without special values.
+var Plain = Family{highest: math.MinInt}
+
+// The other families.
 var (
-	Plain, Ranks, Tags, Threads, Orders, Distributions, Combiners Family
+	Ranks, Tags, Threads, Orders, Distributions, Combiners        Family
 	Typeclasses, Comparisons, Topologies, Splits, Keyvals, Errors Family
 )
 

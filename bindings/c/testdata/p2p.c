@@ -85,6 +85,19 @@ static void several(void) {
   CHECK(count == MPI_UNDEFINED);
 }
 
+/* Only the last of many requests can complete. */
+static void many(void) {
+  enum { MANY = 40 };
+  MPI_Request requests[MANY];
+  int index, flag;
+  for (int i = 0; i < MANY; i++) MPI_Irecv(&in[i], 1, MPI_INT, left, 100 + i, WORLD, &requests[i]);
+  MPI_Send(out, 1, MPI_INT, right, 100 + MANY - 1, WORLD);
+  do MPI_Testany(MANY, requests, &index, &flag, MPI_STATUS_IGNORE); while (!flag);
+  CHECK(index == MANY - 1 && in[index] == left);
+  for (int i = 0; i < MANY - 1; i++) MPI_Cancel(&requests[i]);
+  MPI_Waitall(MANY, requests, MPI_STATUSES_IGNORE);
+}
+
 static int query(void *freed, MPI_Status *status) {
   status->MPI_TAG = 42;
   MPI_Status_set_elements(status, MPI_INT, 3);
@@ -131,6 +144,7 @@ int main(void) {
   check_message(&status, 7, LONG);
   probes();
   several();
+  many();
   generalized();
   CHECK(MPI_Comm_f2c(MPI_Comm_c2f(WORLD)) == WORLD);
 
