@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/gorun-mpi/gorun/internal/environ"
 )
 
 const (
@@ -67,7 +69,7 @@ var errNoChild = errors.New("cannot start the probe")
 
 // ask puts a question to a child that has the environment env. The error says how the child died.
 func ask(ctx context.Context, q question, env []string) (Inventory, error) {
-	timeout, err := time.ParseDuration(cmp.Or(lookup(env, TimeoutVariable), defaultTimeout))
+	timeout, err := time.ParseDuration(cmp.Or(environ.Get(env, TimeoutVariable), defaultTimeout))
 	if err != nil {
 		return Inventory{}, fmt.Errorf("%w: %s: %w", errNoChild, TimeoutVariable, err)
 	}

@@ -7,9 +7,9 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
+	"github.com/gorun-mpi/gorun/internal/environ"
 	"github.com/gorun-mpi/gorun/internal/opencl"
 )
 
@@ -39,11 +39,8 @@ func Own(ctx context.Context, localRank int) (own []Device, warnings []Problem, 
 		if ctx.Err() != nil {
 			return nil, nil, context.Cause(ctx)
 		}
-		for _, setting := range slices.Concat(inv.Isolation, privateCache(os.Environ())) {
-			name, value, _ := strings.Cut(setting, "=")
-			if err := os.Setenv(name, value); err != nil {
-				return nil, nil, err
-			}
+		if err := environ.Apply(slices.Concat(inv.Isolation, privateCache(os.Environ()))); err != nil {
+			return nil, nil, err
 		}
 		here.inventory, here.tried = &inv, map[Device]bool{}
 	}

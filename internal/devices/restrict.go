@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gorun-mpi/gorun/internal/environ"
 )
 
 // allowVariable is the allow-list. Its entries, between commas, are a kind ("gpu"), a part of a
@@ -30,7 +32,7 @@ func (d Device) isAMD() bool    { return d.Kind == GPU && strings.HasPrefix(d.Pl
 func (inv *Inventory) restrict(env []string) {
 	inv.Masks = map[string]string{}
 	for _, name := range []string{cudaMask, rocrMask, ordinalMask, hipMask, intelMask} {
-		if value, set := lookupSet(env, name); set {
+		if value, set := environ.Lookup(env, name); set {
 			inv.Masks[name] = value
 		}
 	}
@@ -38,7 +40,7 @@ func (inv *Inventory) restrict(env []string) {
 	if !slices.ContainsFunc(inv.Devices, Device.isNVIDIA) {
 		forHIP = cmp.Or(forHIP, inv.Masks[cudaMask])
 	}
-	allowed, shown := entries(lookup(env, allowVariable)), len(inv.Devices)
+	allowed, shown := entries(environ.Get(env, allowVariable)), len(inv.Devices)
 	inv.Devices = slices.DeleteFunc(inv.Devices, func(d Device) bool {
 		if d.isAMD() && forHIP != "" && !slices.Contains(entries(forHIP), inv.unmask(ordinalMask, d.Index)) {
 			return true
@@ -54,7 +56,7 @@ func (inv *Inventory) restrict(env []string) {
 		settings = append(settings, fmt.Sprintf("%s=%q", name, inv.Masks[name]))
 	}
 	if shown > 0 && len(allowed) > 0 {
-		settings = append(settings, fmt.Sprintf("%s=%q", allowVariable, lookup(env, allowVariable)))
+		settings = append(settings, fmt.Sprintf("%s=%q", allowVariable, environ.Get(env, allowVariable)))
 	}
 	problem := Problem{NoDevice, "the drivers load but find none", "check that the host has a GPU and that its kernel module is loaded"}
 	if len(settings) > 0 {
@@ -100,19 +102,4 @@ func entries(list string) []string {
 		}
 	}
 	return found
-}
-
-// lookupSet finds a variable as a child would: the last setting wins.
-func lookupSet(env []string, name string) (string, bool) {
-	for _, setting := range slices.Backward(env) {
-		if value, found := strings.CutPrefix(setting, name+"="); found {
-			return value, true
-		}
-	}
-	return "", false
-}
-
-func lookup(env []string, name string) string {
-	value, _ := lookupSet(env, name)
-	return value
 }

@@ -5,6 +5,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/gorun-mpi/gorun/internal/environ"
 )
 
 // vendor is a driver that the loader will load.
@@ -18,8 +20,8 @@ type vendor struct {
 // ocl-icd, whose OCL_ICD_VENDORS is a folder, a vendor file or a library, and that of Khronos,
 // which adds the libraries in OCL_ICD_FILENAMES.
 func vendors(env []string) (found []vendor, where string) {
-	folder := cmp.Or(lookup(env, "OPENCL_VENDOR_PATH"), "/etc/OpenCL/vendors")
-	where = cmp.Or(lookup(env, "OCL_ICD_VENDORS"), folder)
+	folder := cmp.Or(environ.Get(env, "OPENCL_VENDOR_PATH"), "/etc/OpenCL/vendors")
+	where = cmp.Or(environ.Get(env, "OCL_ICD_VENDORS"), folder)
 	entries, notFolder := os.ReadDir(where)
 	switch {
 	case notFolder == nil:
@@ -37,7 +39,7 @@ func vendors(env []string) (found []vendor, where string) {
 	case strings.Contains(filepath.Base(where), ".so"):
 		return []vendor{{source: "OCL_ICD_VENDORS", library: where}}, where
 	}
-	for _, library := range filepath.SplitList(lookup(env, "OCL_ICD_FILENAMES")) {
+	for _, library := range filepath.SplitList(environ.Get(env, "OCL_ICD_FILENAMES")) {
 		found = append(found, vendor{source: "OCL_ICD_FILENAMES", library: library})
 	}
 	return found, where

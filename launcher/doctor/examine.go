@@ -15,6 +15,7 @@ import (
 
 	"github.com/gorun-mpi/gorun/internal/control"
 	"github.com/gorun-mpi/gorun/internal/devices"
+	"github.com/gorun-mpi/gorun/internal/environ"
 	"github.com/gorun-mpi/gorun/internal/network"
 	"github.com/gorun-mpi/gorun/internal/settings"
 	"github.com/gorun-mpi/gorun/launcher/placement"
@@ -43,10 +44,7 @@ func (r report) String() string {
 }
 
 func examine(ctx context.Context, wanted request) report {
-	for _, entry := range wanted.Env {
-		name, value, _ := strings.Cut(entry, "=")
-		os.Setenv(name, value)
-	}
+	_ = environ.Apply(wanted.Env) // they come from an environment or a command line, so they are well formed
 	openCL := make(chan []string, 1)
 	go func() { openCL <- devices.Examine(ctx, os.Environ()).Lines() }()
 	found := report{

@@ -8,13 +8,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/gorun-mpi/gorun/internal/control"
+	"github.com/gorun-mpi/gorun/internal/environ"
 )
 
 // The exit statuses that shells use.
@@ -22,16 +22,6 @@ const (
 	StatusCannotRun = 126
 	StatusNotFound  = 127
 )
-
-// Getenv returns the last setting of a variable in a list of NAME=VALUE.
-func Getenv(environ []string, name string) string {
-	for _, setting := range slices.Backward(environ) {
-		if value, ok := strings.CutPrefix(setting, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
 
 // In returns the path that name means in the folder dir.
 func In(dir, name string) string {
@@ -42,10 +32,10 @@ func In(dir, name string) string {
 }
 
 // Find looks for a command as a shell in dir would, and then, like mpirun, in dir itself.
-func Find(name, dir string, environ []string) (path string, onPath bool, err error) {
+func Find(name, dir string, env []string) (path string, onPath bool, err error) {
 	bare := !strings.Contains(name, "/")
 	if bare {
-		for _, folder := range filepath.SplitList(Getenv(environ, "PATH")) {
+		for _, folder := range filepath.SplitList(environ.Get(env, "PATH")) {
 			if path := filepath.Join(In(dir, folder), name); Check(path) == nil {
 				return path, true, nil
 			}
