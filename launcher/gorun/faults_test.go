@@ -30,6 +30,17 @@ func killedAtWork(ctx context.Context, c *mpi.Comm, _ []string) (err error) {
 	return err
 }
 
+// forget leaves a receive that nothing matches on rank 0, and a short send on rank 1.
+func forget(ctx context.Context, c *mpi.Comm, _ []string) error {
+	if c.Rank() == 1 {
+		mpi.Isend(c, []int{1}, 0, 1)
+		return nil
+	}
+	mpi.Irecv(c, []int{0}, 1, 2)
+	_, err := mpi.Recv(ctx, c, []int{0}, 1, 1)
+	return err
+}
+
 // disagree has rank 1 differ from rank 0 in the way that the argument names.
 func disagree(ctx context.Context, c *mpi.Comm, args []string) error {
 	ints, floats, way := make([]int32, 8), make([]float32, 4), args[0]

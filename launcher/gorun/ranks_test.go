@@ -33,6 +33,7 @@ var scenes = map[string]func(r rank) error{
 
 	"killed-at-work": public(killedAtWork),
 	"disagree":       public(disagree),
+	"forget":         public(forget),
 	"idle":           public(idle),
 	"flood":          public(flood),
 	"backlog":        public(backlog),

@@ -129,6 +129,7 @@ func (rt *Runtime) Close() error {
 	if err := rt.finishCollectives(); err != nil {
 		return err
 	}
+	rt.reportForgotten()
 	if err := rt.engine.Flush(context.Background()); err != nil {
 		return err
 	}

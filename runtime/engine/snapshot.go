@@ -105,3 +105,17 @@ func (e *Engine) Unreceived() []Unmatched {
 	}
 	return all
 }
+
+// Forgotten describes the requests that nobody has collected, waits for or has detached.
+// One that never needed an envelope, such as a short send, has none.
+func (e *Engine) Forgotten() []Wait {
+	e.lock()
+	defer e.unlock()
+	var all []Wait
+	for _, r := range e.requests.all {
+		if r.state != unused && !r.detached && r.sleeper == nil {
+			all = append(all, r.wait())
+		}
+	}
+	return all
+}
