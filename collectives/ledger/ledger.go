@@ -118,8 +118,8 @@ func Compare(a, b *Ledger) *Dispute {
 	}
 	number := max(a.Calls+1, max(b.Calls, memory)-memory+1)
 	y, _ = b.Entry(number)
-	return &Dispute{Left: true, Text: fmt.Sprintf("in call %d on the communicator, rank %d has %v, but rank %d finished with it after %d",
-		number, b.Rank, y.Call, a.Rank, a.Calls)}
+	return &Dispute{Left: true, Text: fmt.Sprintf("in call %d on the communicator, rank %d has %v, but rank %d finished without making that call",
+		number, b.Rank, y.Call, a.Rank)}
 }
 
 // Differ describes two ranks' calls that have the same number and are not the same.

@@ -59,6 +59,9 @@ func (c *Comm) enter(call ledger.Call) error {
 		return errCommClosed
 	}
 	if !s.use.CompareAndSwap(idle, busy) && !s.claim(busy) {
+		if s.use.Load() == retired { // this rank has left the job
+			return errCommClosed
+		}
 		return ErrBusy
 	}
 	if s.account == nil {

@@ -37,6 +37,14 @@ func allSucceed(t *testing.T, jobs []bootstrap.Job, f func(*core.Comm) error) {
 	}
 }
 
+func TestACollectiveAfterTheJobFindsItClosed(t *testing.T) {
+	var world *core.Comm
+	allSucceed(t, bootstrap.Local(1), func(c *core.Comm) error { world = c; return nil })
+	if err := world.Barrier(t.Context()); !errors.Is(err, core.ErrClosed) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func zeros(n int) engine.Buffer { return engine.Buffer{Bytes: make([]byte, n)} }
 
 type collectiveCall func(ctx context.Context, c *core.Comm) error

@@ -30,10 +30,12 @@ type Error struct {
 	Err  error  // the cause
 }
 
+// Error gives the rank, the call and the cause.
 func (e *Error) Error() string {
 	return fmt.Sprintf("rank %d: %s: %v", e.Rank, describeCall(e.Op, e.Peer, e.Tag), e.Err)
 }
 
+// Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Err }
 
 // Fail returns the Error of a call on c, or nil if there is no cause.
