@@ -39,8 +39,8 @@ func TestUnknownLibraryIsRefused(t *testing.T) {
 // TestNeverOnTheOtherLibrary takes away what redirects a program.
 func TestNeverOnTheOtherLibrary(t *testing.T) {
 	forEach(t, map[string]abi{"openmpi": abis["openmpi4"], "mpich": abis["mpich"]}, func(t *testing.T, abi abi) {
-		o := gorun(t, "-np", "2", "env", "-u", "LD_AUDIT", abi.compile(t, testdata("hello.c"))).says("Init_thread")
-		if o.status == 0 {
+		o := gorun(t, "-np", "2", "env", "-u", "LD_AUDIT", abi.compile(t, testdata("hello.c")))
+		if o.status == 0 || o.stdout != "" {
 			t.Errorf("each rank ran alone:\n%s", o.stdout)
 		}
 	})

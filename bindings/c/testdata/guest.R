@@ -2,21 +2,19 @@
 library(Rmpi)
 rank <- mpi.comm.rank(0)
 
-# After an interrupt R installs its handler afresh. The later ones arrive while the rank is in a call.
-interrupts <- 0
-done <- tempfile()
-withCallingHandlers(
-  {
-    system(sprintf("(for i in $(seq 20); do sleep 0.02; kill -INT %d; done; touch %s) &", Sys.getpid(), done))
-    while (!file.exists(done)) for (i in 1:200) mpi.iprobe(mpi.any.source(), 0, comm = 0)
-    Sys.sleep(0.05)
-  },
-  interrupt = function(condition) {
-    interrupts <<- interrupts + 1
-    invokeRestart("resume")
-  }
-)
-stopifnot(interrupts > 0)
+# After an interrupt R installs its handler afresh. Each of these comes once R is ready for it, and
+# most while the rank is in a call.
+ready <- tempfile()
+system(sprintf("(for i in $(seq 15); do until [ -e %s$i ]; do sleep 0.01; done; kill -INT %d; done) &", ready, Sys.getpid()))
+for (i in 1:15) {
+  tryCatch(
+    {
+      file.create(paste0(ready, i))
+      repeat mpi.iprobe(mpi.any.source(), 0, comm = 0)
+    },
+    interrupt = function(condition) NULL
+  )
+}
 
 stopifnot(identical(parallel::mclapply(1:4, sqrt, mc.cores = 2), lapply(1:4, sqrt)))
 if (rank == 0) stopifnot(length(raw(2^31 + 8)) > 2^31)
