@@ -37,9 +37,7 @@ def main() -> None:
     comm = MPI.COMM_WORLD
     cupy.cuda.Device(comm.rank % cupy.cuda.runtime.getDeviceCount()).use()
     if comm.rank == 0:
-        print(
-            "#", MPI.Get_library_version().split(",")[0], "and CuPy", cupy.__version__
-        )
+        print("#", MPI.Get_library_version().split(",")[0], "and CuPy", cupy.__version__)
     for size, repeats in (1 << 20, 301), (64 << 20, 21):
         best = min(measure(comm, size, repeats, in_place) for in_place in (False, True))
         if comm.rank == 0:

@@ -86,7 +86,7 @@ def pickle_steps(world: Any, t: Trial) -> dict[str, Step]:
                 block[:] = got
 
     def keep(blocks: list[Array]) -> None:
-        for row, block in zip(result, blocks):
+        for row, block in zip(result, blocks, strict=True):
             row[:] = block
 
     return {

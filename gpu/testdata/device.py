@@ -22,9 +22,7 @@ context = pyopencl.Context([device])
 queue = pyopencl.CommandQueue(context)
 squares = numpy.zeros(4, numpy.int32)
 out = pyopencl.Buffer(context, pyopencl.mem_flags.WRITE_ONLY, squares.nbytes)
-source = (
-    "kernel void square(global int *out) { int i = get_global_id(0); out[i] = i * i; }"
-)
+source = "kernel void square(global int *out) { int i = get_global_id(0); out[i] = i * i; }"
 pyopencl.Program(context, source).build().square(queue, squares.shape, None, out)
 pyopencl.enqueue_copy(queue, squares, out)
 print(f"rank {os.environ['GORUN_RANK']} computes {squares} on {device.name}")

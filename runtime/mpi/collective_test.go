@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"testing"
@@ -178,6 +179,9 @@ func TestSumsHaveTheSameBitsEverywhereAndEveryTime(t *testing.T) {
 }
 
 func TestShortCollectivesDoNotAllocate(t *testing.T) {
+	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector empties pools at random")
+	}
 	const calls = 2000
 	for _, p := range []int{2, 3} {
 		mpitest.Run(t, p, func(ctx context.Context, c *mpi.Comm) (err error) {

@@ -139,9 +139,7 @@ func TestARelayIsRightWhereverTheReceiverOvertakesIt(t *testing.T) {
 func TestADroppedLinkHoldsNothing(t *testing.T) {
 	host := openHost(t, 2, new(tally))
 	l := connect(t, host[0], host[1])
-	if err := l.process.probe(l.address); err != nil {
-		t.Fatal(err)
-	}
+	_ = l.process.probe(l.address) // which opens a pidfd, where it can
 	l.Drop()
 	if _, err := l.process.pidfd.Stat(); err == nil || unix.Msync(l.mapping, unix.MS_ASYNC) == nil || len(host[0].links) > 0 {
 		t.Fatal("it is still open, mapped or listed")
