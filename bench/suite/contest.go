@@ -76,7 +76,7 @@ func (c *contest) hold(position func() string) {
 }
 
 func (c *contest) roundCount() int {
-	several := max(c.part.rounds, 3)
+	several := max(c.part.rounds, 5)
 	if c.size == 2 { // a pair's times depend on where its two CPUs happen to be
 		return cmp.Or(c.rounds, pick(c.effort, 1, several, several))
 	}

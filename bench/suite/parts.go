@@ -7,7 +7,7 @@ type part struct {
 	name, about string
 	ranks       []int
 	moreRanks   []int // in a full run
-	rounds      int   // in a usual run, where two ranks get at least three
+	rounds      int   // in a usual run, where two ranks get at least five
 	featured    bool  // its figures belong in the summary
 	cases       func(*contest) []workload
 	entrants    func(*contest) ([]entrant, error)

@@ -151,7 +151,7 @@ func (p Collective) Persist(*Info) (*Request, error) {
 
 // short reports whether a collective has too little to move to be worth a thread of its own.
 func (p *Collective) short() bool {
-	const most = 32 << 10
+	const most = 512 << 10
 	plain := p.kind != customKind && p.user == nil && p.dsts == nil && p.srcs == nil && !p.comm.isInter()
 	return plain && p.dst.Size()+p.src.Size() <= most
 }

@@ -4,13 +4,13 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <pthread.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdio_ext.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
 struct gorun_state state;
@@ -62,12 +62,12 @@ static void *open_core(void) {
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
-  /* They keep this policy too, under which they wait for a free CPU or the end of a time slice. Go's
-   * monitor thread wakes thousands of times a second while C computes, and would preempt it each time. */
-  const struct sched_param none = {0};
-  bool batch = sched_getscheduler(0) == SCHED_OTHER && sched_setscheduler(0, SCHED_BATCH, &none) == 0;
+  /* They keep this slack too, by which their timers may be late. Without it Go's monitor thread
+   * wakes thousands of times a second while C computes, and takes a twentieth of the CPU. */
+  const int own_slack = prctl(PR_GET_TIMERSLACK), slack_nanoseconds = 2000000;
+  prctl(PR_SET_TIMERSLACK, (unsigned long)slack_nanoseconds);
   void *core = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-  if (batch) sched_setscheduler(0, SCHED_OTHER, &none);
+  prctl(PR_SET_TIMERSLACK, (unsigned long)own_slack);
   pthread_sigmask(SIG_SETMASK, &before, NULL);
   if (!core) die("cannot load the MPI library's core: %s", dlerror());
   return core;
