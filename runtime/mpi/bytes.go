@@ -14,8 +14,10 @@ import (
 
 // bufferOf returns a slice's memory, or says why its elements cannot travel.
 func bufferOf[T any](s []T) (engine.Buffer, error) {
-	if t := reflect.TypeFor[T](); !isNumber(t.Kind()) {
-		if err := checkFlat(t); err != nil {
+	switch any((*T)(nil)).(type) {
+	case *float64, *float32, *int, *byte: // spared the cost of reflection
+	default:
+		if err := checkFlat(reflect.TypeFor[T]()); err != nil {
 			return engine.Buffer{}, err
 		}
 	}
@@ -38,6 +40,9 @@ func isNumber(kind reflect.Kind) bool { return kind >= reflect.Bool && kind <= r
 var flatTypes sync.Map
 
 func checkFlat(t reflect.Type) error {
+	if isNumber(t.Kind()) {
+		return nil
+	}
 	if _, known := flatTypes.Load(t); known {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package shm
 
 import (
+	"encoding/binary"
 	"sync/atomic"
 	"unsafe"
 
@@ -135,13 +136,20 @@ func (b *inbox) put(mine *claim, from transport.Peer, header transport.Header, p
 	}
 	s := &b.slots[tail.slot()%slotCount]
 	// The owner is polling the slot's first line, and takes it back unless its stores come all together.
-	var first [firstLineSize]byte
-	if size > inlineSize {
+	var first, second uint64
+	switch {
+	case size == 8:
+		first = binary.NativeEndian.Uint64(payload)
+	case size > inlineSize:
 		memcopy.Copy(b.payloadOf(s, size, next.bytes()), payload)
-	} else if n := copy(first[:], payload); n < len(payload) {
-		copy(s.inline[n:], payload[n:])
+	case size > 0:
+		var words [firstLineSize]byte
+		copy(s.inline[firstLineSize:], payload[copy(words[:], payload):])
+		first, second = binary.NativeEndian.Uint64(words[:]), binary.NativeEndian.Uint64(words[8:])
 	}
-	s.from, s.size, s.end, s.header, *(*[firstLineSize]byte)(s.inline[:]) = from, size|flags, next.bytes(), header, first
+	s.from, s.size, s.end, s.header = from, size|flags, next.bytes(), header
+	binary.NativeEndian.PutUint64(s.inline[:], first)
+	binary.NativeEndian.PutUint64(s.inline[8:], second)
 	release.Store32(&s.stamp, tail.slot()+1)
 	if b.asleep.Load() != 0 {
 		b.ring()
