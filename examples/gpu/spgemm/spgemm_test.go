@@ -128,6 +128,8 @@ func TestTheDeviceAgreesWithTheCPU(t *testing.T) {
 	})
 	if errors.Is(err, gpu.ErrNoLoader) || errors.Is(err, gpu.ErrNoVendor) {
 		testenv.Missing(t, err.Error())
+	} else if err != nil {
+		t.Fatal(err)
 	}
 	defer device.Close()
 	kernel, err := buildKernel(device)
