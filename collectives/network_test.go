@@ -195,6 +195,8 @@ func (e *endpoint) Digest() uint64      { return 0 }
 func (e *endpoint) Crowded() bool       { return e.options.crowded }
 func (e *endpoint) Held() *atomic.Int64 { return &e.held }
 
+func (e *endpoint) Contended() bool { return false }
+
 func (e *endpoint) CPU() int {
 	if e.options.cpus == 0 {
 		return -1

@@ -43,6 +43,9 @@ type Host interface {
 	// Yield lets another member have this one's CPU.
 	Yield()
 
+	// Contended reports whether other processes have been wanting this member's CPU.
+	Contended() bool
+
 	// CPU returns the number of the CPU that this member runs on, or -1 if that is unknown or
 	// if ranks that are not members may want it.
 	CPU() int

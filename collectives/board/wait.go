@@ -37,7 +37,11 @@ func (w *wait) Sleeping() {
 // other messages meanwhile and knows how to sleep. Members give the same name only to waits that
 // end together.
 func (b *Board) await(word *atomic.Uint64, least, slack, name uint64) error {
-	if b.paired && grab(word, least, slack) || watch(word, least, slack, b.glances) || b.takeTurns(word, least, slack, name) {
+	if b.glances > 1 && b.host.Contended() { // by strangers, of whom takeTurns knows nothing
+		if watch(word, least, slack, 1) {
+			return nil
+		}
+	} else if b.paired && grab(word, least, slack) || watch(word, least, slack, b.glances) || b.takeTurns(word, least, slack, name) {
 		return nil
 	}
 	w := &b.wait

@@ -153,6 +153,8 @@ func (h *boardHost) Held() *atomic.Int64 { return &h.comm.rt.collectives.held }
 
 func (h *boardHost) Yield() { h.comm.rt.engine.Yield() }
 
+func (h *boardHost) Contended() bool { return h.comm.rt.engine.Contended() }
+
 func (h *boardHost) CPU() int {
 	if h.comm.rt.info.InProcess || !h.everyone {
 		return -1

@@ -71,7 +71,7 @@ func New(config Config) *Engine {
 	return &Engine{
 		mutex:   mutex{freed: make(chan struct{}, 1)},
 		config:  config,
-		waiting: waiting{crowded: config.Crowded, seat: cpu.Seat{Number: config.Seat}},
+		waiting: waiting{seat: cpu.Seat{Number: config.Seat, Crowded: config.Crowded}},
 		window:  creditWindow(config.Size),
 		broken:  map[uint64]error{},
 		losses:  map[uint64][]error{},

@@ -22,7 +22,6 @@ const (
 
 // waiting is the engine's account of the goroutines that are inside a wait.
 type waiting struct {
-	crowded  bool // ranks outnumber CPUs, or a peer seems to share this one
 	seat     cpu.Seat
 	spinners int
 	sleepers []*sleeper
@@ -37,10 +36,10 @@ type waiting struct {
 // It gives up the lock now and then.
 func (e *Engine) spin(ctx context.Context, reached func() bool) {
 	var idleSince, busySince time.Duration
-	polls, yields, yielding := 0, 0, e.crowded
+	polls, yields, yielding := 0, 0, e.seat.Contended()
 	for !reached() {
 		if yielding && e.progress() || !yielding && e.progressWhereLikely() {
-			idleSince, yields, yielding = 0, 0, e.crowded
+			idleSince, yields, yielding = 0, 0, e.seat.Contended()
 		} else if yielding {
 			polls = pollsPerBreath
 			yields++
@@ -63,11 +62,7 @@ func (e *Engine) spin(ctx context.Context, reached func() bool) {
 		} else if idle > spinTime {
 			yielding = true
 		}
-		if e.breathe(yields > 0); yields > 0 && !e.config.Crowded {
-			// A peer that shares this CPU gives it back soon. A stranger that computes is not worth yielding to.
-			away := clock() - now
-			e.crowded = away > cpu.LoneYield && away < 4*spinTime
-		}
+		e.breathe(yields > 0)
 	}
 }
 
@@ -103,6 +98,9 @@ func (e *Engine) Yield() {
 	}
 }
 
+// Contended reports whether a wait outside the engine should not spin.
+func (e *Engine) Contended() bool { return e.seat.Contended() }
+
 // glance makes progress for a call that must not wait. A caller that keeps finding nothing is
 // waiting all the same, and yields as a wait would.
 func (e *Engine) glance(reached func() bool) {
@@ -116,7 +114,7 @@ func (e *Engine) glance(reached func() bool) {
 			return
 		}
 	}
-	if e.vain++; e.vain%testsPerYield == 0 || e.tasks > 0 && e.vain%pollsPerBreath == 0 || e.crowded && e.vain%8 == 0 {
+	if e.vain++; e.vain%testsPerYield == 0 || e.tasks > 0 && e.vain%pollsPerBreath == 0 || e.seat.Contended() && e.vain%8 == 0 {
 		e.breathe(true)
 	}
 }

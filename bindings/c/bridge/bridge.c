@@ -14,15 +14,23 @@ int bridge_invoke(word function, word a, word b, word c, word d, word e, word f)
   return ((int (*)(word, ...))function)(a, b, c, d, e, f);
 }
 
+/* The way in for every thread that is not resident. */
+static int call_by_cgo(word *frame) {
+  static _Thread_local int known;
+  if (!known) gorun_thread();
+  known = 1;
+  return gorun_call(frame);
+}
+
 /* Returns the fastest way into the core. The library calls it once, after gorun_load. */
 core_function *gorun_entry(void) {
   struct gorun_resident_entries_return entries = gorun_resident_entries();
-  if (!entries.r0 || gettid() != getpid()) return gorun_call;
+  if (!entries.r0 || gettid() != getpid()) return call_by_cgo;
   ((void (*)(void (*)(void)))entries.r0)(gorun_reside);
   return (core_function *)entries.r1;
 }
 
-word bridge_cgo_entry(void) { return (word)gorun_call; }
+word bridge_cgo_entry(void) { return (word)call_by_cgo; }
 
 /* Returns the file that an address was loaded from, and changes the address to the one that it has there. */
 const char *bridge_locate(word *address) {

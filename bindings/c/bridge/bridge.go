@@ -24,6 +24,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"unsafe"
@@ -37,6 +38,24 @@ import (
 func gorun_call(frame *C.word) C.int {
 	f := (*calls.Frame)(unsafe.Pointer(frame))
 	return C.int(calls.Dispatchers[f[0]](f))
+}
+
+var threads struct {
+	sync.Mutex
+	seen int
+}
+
+// gorun_thread makes room in Go's scheduler for another of the program's threads. A thread keeps
+// its place there for some milliseconds after a call, and one that found none would wait that long.
+//
+//export gorun_thread
+func gorun_thread() {
+	const spare, most = 2, 256 // for the main thread and for Go's own work
+	threads.Lock()
+	defer threads.Unlock()
+	if threads.seen++; runtime.GOMAXPROCS(0) < min(threads.seen+spare, most) {
+		runtime.GOMAXPROCS(min(2*threads.seen+spare, most))
+	}
 }
 
 //export gorun_resident_entries
