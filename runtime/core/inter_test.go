@@ -16,6 +16,7 @@ import (
 	"github.com/gorun-mpi/gorun/runtime/core/group"
 	"github.com/gorun-mpi/gorun/runtime/core/topology"
 	"github.com/gorun-mpi/gorun/runtime/engine"
+	"github.com/gorun-mpi/gorun/transport"
 )
 
 // script runs f on each rank. A step that goes wrong panics, which fails that rank.
@@ -196,5 +197,39 @@ func TestEdgesReachBothOfTheirEnds(t *testing.T) {
 		rank := world.Rank()
 		a := made(world.Adjacency(ctx, []core.Edge{{From: (rank + 1) % 3, To: (rank + 2) % 3, Weight: rank}}, true))
 		same(slices.Concat(a.Sources, a.SourceWeights, a.Destinations, a.DestinationWeights), (rank+2)%3, (rank+1)%3, (rank+1)%3, (rank+2)%3)
+	})
+}
+
+func TestAShrunkIntercommunicatorIsOneStill(t *testing.T) {
+	script(t, 5, func(ctx context.Context, world *core.Comm) {
+		c, others := evensAndOdds(ctx, world)
+		in, got := made(c.Shrink(ctx)).Inter(), make([]int32, len(others))
+		step(in.Allgather(ctx, numbers(got...), numbers(int32(world.Rank()))))
+		same(got, others...)
+	})
+}
+
+func TestShrinkFailsWithoutTheOtherGroup(t *testing.T) {
+	survivorsSucceed(t, bootstrap.Local(2), func(world *core.Comm) error {
+		own := transport.Peer(world.Rank())
+		c := made(world.Runtime().Create(group.Group{own}, group.Group{1 - own}, ""))
+		if own == 1 {
+			return errDied
+		}
+		refused(core.ErrRankFailed)(c.Shrink(t.Context()))
+		return nil
+	})
+}
+
+func TestRevokeEndsCollectivesBetweenGroups(t *testing.T) {
+	script(t, 5, func(ctx context.Context, world *core.Comm) {
+		c, others := evensAndOdds(ctx, world)
+		if world.Rank() == 0 {
+			step(c.Revoke())
+		} else { // these wait for rank 0, within a group or across
+			refused(core.ErrRevoked)(nil, c.Inter().Allgather(ctx, numbers(others...), numbers(0)))
+		}
+		refused(core.ErrRevoked)(nil, c.Inter().Barrier(ctx))
+		step(world.Barrier(ctx))
 	})
 }

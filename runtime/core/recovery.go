@@ -68,8 +68,14 @@ func (c *Comm) Revoke() error {
 		return c.Fail("Revoke", NoRank, NoTag, errCommClosed)
 	}
 	b := &breakage{Causes: byRevocation, Text: fmt.Sprintf("%v by rank %d", ErrRevoked, c.rank)}
-	if c.rt.accountOf(c.context).revoke(b) {
-		c.spread(b, func(distance int) int { return distance + 1 })
+	contexts := []uint64{c.context}
+	if c.inter != nil { // its collectives run on these, and both groups' local ones have one context
+		contexts = append(contexts, c.inter.local.context, c.inter.both.context)
+	}
+	for _, context := range contexts {
+		if c.rt.accountOf(context).revoke(b) {
+			c.spread(context, b, func(distance int) int { return distance + 1 })
+		}
 	}
 	return nil
 }
@@ -80,16 +86,16 @@ func (c *Comm) Revoked() bool { return errors.Is(c.rt.engine.Refusal(c.context),
 // hearRevocation passes the news on, in case the rank that began to tell everyone has died.
 func (rt *Runtime) hearRevocation(context uint64, b *breakage) {
 	if c := rt.commOf(context); rt.accountOf(context).revoke(b) && c != nil {
-		c.spread(b, func(distance int) int { return 2 * distance })
+		c.spread(context, b, func(distance int) int { return 2 * distance })
 	}
 }
 
 // spread tells the living members at distances 1, next(1), ... ahead.
-func (c *Comm) spread(b *breakage, next func(distance int) int) {
+func (c *Comm) spread(context uint64, b *breakage, next func(distance int) int) {
 	living := slices.DeleteFunc(c.members(), func(peer transport.Peer) bool { return c.rt.failureOf(peer) != nil })
 	own := slices.Index(living, c.rt.id)
 	for distance := 1; distance < len(living); distance = next(distance) {
-		c.rt.signal(living[(own+distance)%len(living)], signal{Context: c.context, Breakage: b})
+		c.rt.signal(living[(own+distance)%len(living)], signal{Context: context, Breakage: b})
 	}
 }
 
@@ -150,7 +156,13 @@ func (c *Comm) BeginShrink() func(context.Context) (*Comm, error) {
 			return nil, c.Fail("Shrink", NoRank, NoTag, &engine.FailedError{Peer: c.rt.id, Cause: errors.New("another rank cannot reach it")})
 		}
 		peers, remote := slices.DeleteFunc(slices.Clone(c.peers), gone), slices.DeleteFunc(slices.Clone(c.remote), gone)
-		return c.rt.newComm(deriveContext(a.context, 0), slices.Index(peers, c.rt.id), peers, remote), nil
+		switch derived := deriveContext(a.context, 0); {
+		case c.inter == nil:
+			return c.rt.newComm(derived, slices.Index(peers, c.rt.id), peers, nil), nil
+		case len(remote) > 0:
+			return c.rt.newInter(derived, peers, remote), nil
+		}
+		return nil, c.Fail("Shrink", NoRank, NoTag, &engine.FailedError{Peer: c.remote[0], Cause: errors.New("none of its group is left")})
 	}
 }
 
