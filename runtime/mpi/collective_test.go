@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -249,6 +250,15 @@ func TestSplitAndDup(t *testing.T) {
 			gives("a closed Barrier", nil, []bool{errors.Is(mpi.Barrier(ctx, twin), mpi.ErrClosed)}, true),
 		)
 	})
+}
+
+func TestANilCommunicatorIsExplained(t *testing.T) {
+	defer func() {
+		if text := fmt.Sprint(recover()); !strings.Contains(text, "negative color") {
+			t.Errorf("the panic is %q", text)
+		}
+	}()
+	_ = mpi.Barrier(t.Context(), nil)
 }
 
 func TestStartedCollectivesOverlap(t *testing.T) {

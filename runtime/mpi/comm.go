@@ -13,7 +13,12 @@ const (
 // Comm is a communicator: a group of ranks with a space of messages of its own.
 type Comm core.Comm
 
-func (c *Comm) core() *core.Comm { return (*core.Comm)(c) }
+func (c *Comm) core() *core.Comm {
+	if c == nil {
+		panic("mpi: the communicator is nil, as Split returns it for a negative color or with an error")
+	}
+	return (*core.Comm)(c)
+}
 
 // Rank is this process's number in the communicator, from 0.
 func (c *Comm) Rank() int { return c.core().Rank() }
