@@ -74,7 +74,7 @@ func ReduceScatter(send, recv Address, counts Ints, t *Datatype, op *Op, c *Comm
 
 // Scan combines the items of the ranks up to this one.
 func Scan(send, recv Address, count int, t *Datatype, op *Op, c *Comm) (Collective, error) {
-	if c.core.Inter() != nil {
+	if c.isInter() {
 		return Collective{}, fail(abi.ErrComm, "a scan has no meaning on an intercommunicator")
 	}
 	p, err := Allreduce(send, recv, count, t, op, c)
