@@ -52,11 +52,12 @@ func TestSourcePackage(t *testing.T) {
 	})
 
 	t.Run("endings", func(t *testing.T) {
-		job := func(ending string) []string {
-			return []string{gorun, "-np", "2", "Rscript", "testdata/endings.R", ending}
+		job := func(ending string, flags ...string) []string {
+			return append(append([]string{gorun, "-np", "2"}, flags...), "Rscript", "testdata/endings.R", ending)
 		}
 		shell.Expect(t, job("stop"), 1, "the lost key", "gorun: rank 1 ")
 		shell.Expect(t, job("quit"), 3, "gorun: rank 1 ")
+		shell.Expect(t, job("deadlock", "--on-deadlock", "abort"), 1, "(from 0, tag 7) at endings.R")
 		shell.Expect(t, job("worker"), 1, "gorun: rank 1 ")
 		shell.Expect(t, []string{"Rscript", "testdata/endings.R", "master"}, 1, "the lost key")
 	})

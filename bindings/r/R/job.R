@@ -7,9 +7,14 @@ mpi_world <- function() {
     if (!nzchar(Sys.getenv("GORUN_COMMAND"))) {
       Sys.setenv(GORUN_COMMAND = file.path(dirname(dirname(.Call(C_library_path))), "bin", "gorun"))
     }
-    state$world <- .Call(C_join)
+    state$world <- .Call(C_join, script_name())
   }
   state$world
+}
+
+script_name <- function() {
+  file <- grep("^--file=", commandArgs(), value = TRUE)
+  if (length(file) > 0L) basename(sub("^--file=", "", file[1L])) else "R's top level"
 }
 
 mpi_rank <- function(comm = mpi_world()) .Call(C_place, comm)[1L]
@@ -44,7 +49,19 @@ print.gorun_comm <- function(x, ...) {
 
 # Raises a call's failure. The C code calls it too.
 fail <- function(message, timed_out = FALSE) {
-  stop(errorCondition(message, class = c(if (timed_out) "gorun_timeout", "gorun_error")))
+  stop(errorCondition(message, class = c(if (timed_out) "gorun_timeout", "gorun_error"), call = users_call()))
+}
+
+# Returns the innermost call of an mpi_ function that came from outside the package, or NULL.
+users_call <- function() {
+  calls <- sys.calls()
+  parents <- sys.parents()
+  for (frame in rev(seq_along(calls))) {
+    callee <- calls[[frame]][[1L]]
+    is_ours <- is.language(callee) && grepl("^(gorun::)?mpi_", deparse(callee, nlines = 1L))
+    if (is_ours && !identical(topenv(sys.frame(parents[frame])), topenv())) return(calls[[frame]])
+  }
+  NULL
 }
 
 whole <- function(x, name = substitute(x)) {

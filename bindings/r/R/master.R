@@ -60,7 +60,18 @@ await <- function(master, rank) {
   message <- take_result(master, rank)
   result <- list(node = message$from, value = unserialize(message$value))
   on.exit()
+  if (!is.null(result$value$caught_on) && foreach_stops_on_error()) {
+    result$value$value <- simpleError(paste0(result$value$caught_on, ": ", conditionMessage(result$value$value)))
+  }
   result
+}
+
+# foreach's tasks return their errors. It quotes the message of the first, unless the loop takes errors as results.
+foreach_stops_on_error <- function() {
+  for (frame in rev(sys.frames())) {
+    if (identical(parent.env(frame), .getNamespace("doParallel"))) return(identical(frame$obj$errorHandling, "stop"))
+  }
+  FALSE
 }
 
 take_result <- function(master, rank) {

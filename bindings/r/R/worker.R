@@ -37,11 +37,11 @@ serve_task <- function(comm, worker) {
         task$fun <- shared$fun
         task$args[shared$same] <- shared$args
       }
-      encode_result(run_task(task), task, success = TRUE)
+      encode_result(run_task(task), task, worker, success = TRUE)
     }),
     error = function(error) {
       if (is.null(failure)) note_failure(error)  # calling handlers miss an overflow of the stack
-      encode_result(structure(failure, class = c("snow-try-error", "try-error")), task, success = FALSE)
+      encode_result(structure(failure, class = c("snow-try-error", "try-error")), task, worker, success = FALSE)
     }
   )
   .Call(C_send_vector, comm, result, 0L, result_tag, NULL)
@@ -50,8 +50,10 @@ serve_task <- function(comm, worker) {
 
 run_task <- function(task) do.call(task$fun, task$args, quote = TRUE, envir = globalenv())
 
-encode_result <- function(value, task, success) {
-  pack(list(type = "VALUE", value = value, success = success, tag = task$tag))
+encode_result <- function(value, task, worker, success) {
+  result <- list(type = "VALUE", value = value, success = success, tag = task$tag)
+  if (inherits(value, "error")) result$caught_on <- worker
+  pack(result)
 }
 
 describe_failure <- function(error, task, worker) {

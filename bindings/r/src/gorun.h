@@ -16,7 +16,7 @@ MPI_Comm begin(SEXP comm, SEXP timeout);
 void check(int code);
 
 void watch_forks(void);
-SEXP join(void), is_forked(void), spoil_exit(SEXP), abort_job(SEXP), device(SEXP), library_path(void), universe_size(void);
+SEXP join(SEXP), is_forked(void), spoil_exit(SEXP), abort_job(SEXP), device(SEXP), library_path(void), universe_size(void);
 SEXP place(SEXP), split(SEXP, SEXP, SEXP, SEXP), duplicate_comm(SEXP), close_comm(SEXP), spawn(SEXP, SEXP, SEXP), parent(void);
 
 /* vectors.c */

@@ -7,7 +7,7 @@
 
 attribute_visible void R_init_gorun(DllInfo *library) {
   static const R_CallMethodDef calls[] = {
-      CALL(join, 0), CALL(is_forked, 0), CALL(spoil_exit, 1), CALL(abort_job, 1),
+      CALL(join, 1), CALL(is_forked, 0), CALL(spoil_exit, 1), CALL(abort_job, 1),
       CALL(device, 1), CALL(library_path, 0), CALL(universe_size, 0),
       CALL(place, 1), CALL(split, 4), CALL(duplicate_comm, 1), CALL(close_comm, 1), CALL(spawn, 3), CALL(parent, 0),
       CALL(send_vector, 5), CALL(recv_vector, 5), CALL(sendrecv_vector, 6), CALL(probe, 4),

@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* R's signal handler sets the first. R_CheckUserInterrupt acts on it, but must not jump over Go's frames. */
@@ -10,6 +11,7 @@ extern int R_interrupts_pending;
 extern Rboolean R_interrupts_suspended;
 
 static bool forked, exit_is_failure;
+static char script[128]; /* for reports, which would otherwise name a line of this package's C */
 static struct {
   double timeout, deadline; /* the deadline is set when the call first sleeps */
   bool expired, interrupted;
@@ -22,6 +24,7 @@ void watch_forks(void) { pthread_atfork(NULL, NULL, mark_forked); }
 SEXP is_forked(void) { return Rf_ScalarLogical(forked); }
 
 static int watch(MPI_Count *nanoseconds, char *where, int room) {
+  snprintf(where, room, "%s", script);
   if (R_FINITE(call.timeout)) {
     const double now = MPI_Wtime(), far_off = 1e6;
     if (call.deadline == 0) call.deadline = now + call.timeout;
@@ -76,7 +79,8 @@ SEXP spoil_exit(SEXP spoiled) {
   return R_NilValue;
 }
 
-SEXP join(void) {
+SEXP join(SEXP script_name) {
+  snprintf(script, sizeof script, "%s", Rf_translateChar(Rf_asChar(script_name)));
   begin(NULL, R_NilValue);
   check(MPI_Init(NULL, NULL));
   MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);

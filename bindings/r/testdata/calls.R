@@ -60,6 +60,10 @@ same(mpi_allgather(rank, "integer", half), rev(ranks[ranks %% 2 == rank %% 2]))
 mpi_close(half)
 fails(mpi_barrier(half), "closed")
 
+blamed <- function(expression) conditionCall(tryCatch(expression, gorun_error = identity))
+same(blamed(mpi_allreduce("text")), quote(mpi_allreduce("text")))
+same(blamed(mpi_allreduce(gorun::mpi_send(1, size))), quote(gorun::mpi_send(1, size)))
+
 same(tryCatch(mpi_recv(left, 4, timeout = 0.01), gorun_timeout = function(e) "late"), "late")
 interrupted <- tryCatch({
   system(sprintf("(sleep 0.1; kill -INT %d) &", Sys.getpid()))

@@ -51,6 +51,11 @@ cat(sprintf("%.6f", unlist(clusterCall(cl, runif, 1))), "\n")
 suppressMessages(library(doParallel))
 registerDoParallel(cl)
 stopifnot(identical(foreach(i = 1:50) %dopar% mean(X[, i]), wanted))
+stopifnot(
+  grepl('^task 5 failed - "worker [1-3]: singular fit"$', failure(foreach(i = 1:9) %dopar% fit(i))),
+  conditionMessage((foreach(i = 5, .errorhandling = "pass") %dopar% fit(i))[[1]]) == "singular fit",
+  conditionMessage(clusterCall(cl, simpleError, "a result")[[1]]) == "a result"
+)
 
 stopCluster(cl)
 cat(failure(parLapply(cl, 1:3, one)), "\n")
