@@ -130,6 +130,16 @@ def check_objects_and_values():
     assert comm.values.bcast([point(np.arange(2), 1j), now]) == [{"X": [0, 1], "Z": [0, 1]}, now]
 
 
+def check_exchange_that_times_out_withdraws_its_send():
+    if size == 1:
+        return
+    with raises(TimeoutError, "timed out"):
+        comm.objects.sendrecv(bytes(8 << 20), right, rank, 11, timeout=0.01)
+    comm.barrier()
+    comm.objects.send("next", right, 11)
+    assert comm.objects.recv(left, 11) == "next"
+
+
 def check_failure_to_encode_reaches_every_rank():
     for channel in (comm.objects, comm.values):
         own = threading.Lock() if rank == last else 1
@@ -196,6 +206,7 @@ def check_timeouts():
         comm.barrier()
         if rank > 0:
             with raises(gorun.Error, "rank 0 gave up"):
+                own.barrier()  # rank 0 did enter this one, so it succeeds if it outruns the news
                 own.barrier()
 
 

@@ -50,8 +50,12 @@ class Channel:
     def sendrecv(self, value: object, to: int, source: int, tag: int = 0, *, timeout: float | None = None) -> Any:
         """A send and a receive that cannot block each other."""
         sending = self._comm.isend(self._dumps(value), to, tag)
-        received = self.recv(source, tag, timeout=timeout)
-        sending.wait(timeout)
+        try:
+            received = self.recv(source, tag, timeout=timeout)
+            sending.wait(timeout)
+        except (TimeoutError, KeyboardInterrupt):
+            sending.cancel()
+            raise
         return received
 
     def bcast(self, value: object, root: int = 0, *, timeout: float | None = None) -> Any:
