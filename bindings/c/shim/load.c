@@ -58,7 +58,7 @@ static void *open_core(void) {
   if (!dladdr(&state, &self) || !realpath(self.dli_fname, path)) die("cannot find the MPI library's own folder");
   strcpy(strrchr(path, '/') + 1, CORE_PATH);
 
-  /* Go's threads keep the mask that they start with, so the program's handlers run only on its own threads. */
+  /* Go's threads keep the mask that they start with, so the program's handlers, but for SIGCHLD's, run only on its own threads. */
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -84,7 +84,8 @@ static void load(void) {
   /* gorun reads through a pipe, where C would hold output back and lose it if the job is ended.
    * A buffer of one byte means that the program has asked for none. */
   if (getenv("GORUN_RANK") && __fbufsize(stdout) != 1) setlinebuf(stdout);
-  pthread_atfork(NULL, NULL, after_fork);
+  /* Go's threads never block SIGCHLD, so its handler must be safe before there is a child to send it. */
+  pthread_atfork(keep_handlers_on_signal_stack, NULL, after_fork);
 }
 
 int enter_carefully(const char *name, bool anytime, word *frame) {
