@@ -103,7 +103,7 @@ func TestInsideR(t *testing.T) {
 	t.Parallel()
 	snowFolder(t)
 	oneHost(t, `gorun -np 2 Rscript $0/guest.R`).ok()
-	oneHost(t, `gorun -np 2 Rscript $0/forks.R`).ok()
+	oneHost(t, `gorun -np 2 Rscript $0/signals.R`).ok()
 	oneHost(t, `gorun -np 2 Rscript -e 'library(Rmpi); if (mpi.comm.rank(0) == 1) stop("singular fit"); mpi.barrier(0)'`).
 		ends(1).says("singular fit", "rank 1")
 }

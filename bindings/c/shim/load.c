@@ -58,7 +58,8 @@ static void *open_core(void) {
   if (!dladdr(&state, &self) || !realpath(self.dli_fname, path)) die("cannot find the MPI library's own folder");
   strcpy(strrchr(path, '/') + 1, CORE_PATH);
 
-  /* Go's threads keep the mask that they start with, so the program's handlers, but for SIGCHLD's, run only on its own threads. */
+  /* Go's threads keep the mask that they start with, so the program's handlers run only on its own threads,
+   * but for the few signals that Go never blocks. */
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);
@@ -80,7 +81,9 @@ static void load(void) {
   struct gorun_library library = {constants, sizeof(handle), STATUS_SIZE, STATUS_PUBLIC, STATUS_PRIVATE, &state};
   if (!describe(&library)) die("this process uses MPI through " ABI_NAME " and through another one; it can have only one");
   core_call = ((core_function *(*)(void))dlsym(core, "gorun_entry"))();
-  host_resets_handlers = dlsym(RTLD_DEFAULT, "R_GlobalEnv") != NULL;
+  const void *inside_r = dlsym(RTLD_DEFAULT, "R_gc");
+  host_resets_handlers = inside_r != NULL;
+  if (inside_r) intercept_handlers_of(inside_r);
   /* gorun reads through a pipe, where C would hold output back and lose it if the job is ended.
    * A buffer of one byte means that the program has asked for none. */
   if (getenv("GORUN_RANK") && __fbufsize(stdout) != 1) setlinebuf(stdout);

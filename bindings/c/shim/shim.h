@@ -41,6 +41,10 @@ __attribute__((noreturn, format(printf, 1, 2))) void die(const char *format, ...
 word constant(const char *name);
 int enter_carefully(const char *name, bool anytime, word *frame);
 void keep_handlers_on_signal_stack(void);
+void intercept_handlers_of(const void *inside);
+
+/* Has the library that holds an address call a replacement for a function, if the system allows. */
+void rebind(const void *inside, const char *name, void (*replacement)(void));
 
 static inline enum gorun_phase phase(void) { return __atomic_load_n(&state.phase, __ATOMIC_ACQUIRE); }
 

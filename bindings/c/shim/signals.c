@@ -27,19 +27,34 @@ static void move_to_signal_stack(int number) {
   next_sigaction(number, &action, NULL);
 }
 
-/* R loads the library too late for the functions below to replace libc's, and it installs these
- * handlers again and again. */
+/* R loads the library too late for the functions below to replace libc's, and it and its packages
+ * install these handlers again and again. */
 void keep_handlers_on_signal_stack(void) {
   move_to_signal_stack(SIGINT);
   move_to_signal_stack(SIGCHLD);
 }
 
-EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old) {
-  find_next();
-  if (!action || !core_call) return next_sigaction(number, action, old);
+static int sigaction_on_stack(int number, const struct sigaction *action, struct sigaction *old) {
+  if (!action) return next_sigaction(number, action, old);
   struct sigaction on_stack = *action;
   on_stack.sa_flags |= SA_ONSTACK;
   return next_sigaction(number, &on_stack, old);
+}
+
+static sighandler_t signal_on_stack(int number, sighandler_t handler) {
+  struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART}, old;
+  return sigaction_on_stack(number, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
+}
+
+/* R's handlers for Ctrl-C and Rprof install themselves afresh as they run, which may be in mid-call. */
+void intercept_handlers_of(const void *inside) {
+  rebind(inside, "signal", (void (*)(void))signal_on_stack);
+  rebind(inside, "sigaction", (void (*)(void))sigaction_on_stack);
+}
+
+EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old) {
+  find_next();
+  return (core_call ? sigaction_on_stack : next_sigaction)(number, action, old);
 }
 
 static sighandler_t install(signal_function **next, int number, sighandler_t handler) {
