@@ -23,8 +23,14 @@ type messenger struct {
 	call ledger.Call
 
 	sends, receives []transfer
-	windows         []*collectives.Buffer // the engine's handles on pieces of packers
+	windows         []*window
 	windowsInUse    int
+}
+
+// window is the engine's handle on a piece of a packer. It is kept, since making one allocates.
+type window struct {
+	piece  collectives.Buffer
+	buffer engine.Buffer // of piece
 }
 
 type transfer struct {
@@ -43,12 +49,14 @@ func (m *messenger) bufferOf(b collectives.Buffer) engine.Buffer {
 		return engine.Buffer{Bytes: bytes}
 	}
 	if m.windowsInUse == len(m.windows) {
-		m.windows = append(m.windows, new(collectives.Buffer))
+		w := new(window)
+		w.buffer = engine.Packed(&w.piece)
+		m.windows = append(m.windows, w)
 	}
-	window := m.windows[m.windowsInUse]
-	*window = b
+	w := m.windows[m.windowsInUse]
+	w.piece = b
 	m.windowsInUse++
-	return engine.Packed(window)
+	return w.buffer
 }
 
 func (m *messenger) Send(to int, data collectives.Buffer) {
@@ -87,8 +95,8 @@ func (m *messenger) Wait() (first error) {
 		_, err := t.request.Wait(m.ctx)
 		note(t.rank, err)
 	}
-	for _, window := range m.windows[:m.windowsInUse] {
-		*window = collectives.Buffer{}
+	for _, w := range m.windows[:m.windowsInUse] {
+		w.piece = collectives.Buffer{}
 	}
 	m.sends, m.receives, m.windowsInUse = m.sends[:0], m.receives[:0], 0
 	return first
